@@ -12,7 +12,7 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 from .exceptions import InputError, unknown_choice
 from .hub import TOKENIZER_FILES, auto_pipeline, auto_tokenizer, tokenizer_file
@@ -83,6 +83,9 @@ class Tokenizer(ABC):
 
     def __repr__(self) -> str:
         return f"<Tokenizer {self.name}: {self.vocab_size:,} tokens>"
+
+# %% ../nbs/base/05_tokenizing.ipynb #97d84633
+TokenizerLike: TypeAlias = str | os.PathLike[str] | Tokenizer
 
 # %% ../nbs/base/05_tokenizing.ipynb #cc301bb0
 class TiktokenTokenizer(Tokenizer):
@@ -278,7 +281,7 @@ def _load(name: str, source: str, revision: str | None, stamp: int) -> Tokenizer
 
 # %% ../nbs/base/05_tokenizing.ipynb #6ad5d17a
 def load_tokenizer(
-    name: str | os.PathLike[str] | Tokenizer,  # see the table above
+    name: TokenizerLike,  # see the table above
     *,
     revision: str | None = None,  # a branch, tag or commit on the hub
 ) -> Tokenizer:

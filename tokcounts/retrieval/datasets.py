@@ -7,18 +7,15 @@ from __future__ import annotations
 
 import codecs
 import hashlib
-import io
 import json
-import os
 import re
 import warnings
 from collections.abc import Iterator
-from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
-from zlib_ng import gzip_ng, zlib_ng
-
+from ..decoding import read_chunks
 from ..exceptions import InputError
+from ..files import StrPath
 
 # %% auto #0
 __all__ = ['read_dataset']
@@ -26,29 +23,22 @@ __all__ = ['read_dataset']
 # %% ../../nbs/retrieval/05_datasets.ipynb #c9ec42ba
 FORMAT_VERSION = 1  # of the metadata that marks a file as not the paper's kind
 MAX_RECORDS = 10_000_000
+MAX_DATASET_BYTES = 2**38  # unpacked
 _MAX_RECORD_CHARACTERS = 32_000_000
-_MAX_EXPANSION = 400
-_CHUNK = 1 << 20
 
 # %% ../../nbs/retrieval/05_datasets.ipynb #87155f0f
-def _text_chunks(raw: io.BufferedReader) -> Iterator[str]:
-    """The text of the file `raw`, a chunk at a time."""
-    packed = raw.peek(2)[:2] == b"\x1f\x8b"
-    stream: BinaryIO | gzip_ng.GzipNGFile = gzip_ng.GzipNGFile(fileobj=raw) if packed else raw
-    decoder, total = None, 0
-    try:
-        while data := stream.read(_CHUNK):
-            total += len(data)
-            if packed and total > 16 * _CHUNK and total > _MAX_EXPANSION * raw.tell():
-                raise InputError(f"it expands more than {_MAX_EXPANSION} times, as no dataset does")
-            decoder = decoder or codecs.getincrementaldecoder(json.detect_encoding(data))()
+def _text_chunks(path: StrPath) -> Iterator[str]:
+    decoder = None
+    for data in read_chunks(path, max_bytes=MAX_DATASET_BYTES):
+        decoder = decoder or codecs.getincrementaldecoder(json.detect_encoding(data))()
+        try:
             yield decoder.decode(data)
-    except EOFError:
-        raise InputError("it is cut short; generate or copy it again") from None
-    except (gzip_ng.BadGzipFile, zlib_ng.error):
-        raise InputError("its gzip data are damaged; generate or copy it again") from None
-    except UnicodeDecodeError:
-        raise InputError("it is not JSON text in UTF-8 or UTF-16") from None
+        except UnicodeDecodeError:
+            raise _Fault("it is not JSON text in UTF-8 or UTF-16") from None
+
+
+class _Fault(Exception):
+    """What is wrong with a file, to be put in a sentence with its name."""
 
 # %% ../../nbs/retrieval/05_datasets.ipynb #da7159c9
 class _Values:
@@ -61,7 +51,7 @@ class _Values:
         """Read on, at least doubling the window. False at the end of the file."""
         parts = [self._text[self._at :]]
         if len(parts[0]) > _MAX_RECORD_CHARACTERS:
-            raise InputError(f"a record is broken or over {_MAX_RECORD_CHARACTERS:,} characters")
+            raise _Fault(f"a record is broken or over {_MAX_RECORD_CHARACTERS:,} characters")
         for chunk in self._chunks:
             parts.append(chunk)
             if sum(map(len, parts)) > 2 * len(parts[0]):
@@ -87,7 +77,7 @@ class _Values:
     def record(self) -> dict[str, Any]:
         """The object that comes next."""
         if self.peek() != "{":
-            raise InputError("it is not a JSON array of records" if self.peek() else _BROKEN)
+            raise _Fault("it is not a JSON array of records" if self.peek() else _BROKEN)
         while True:
             try:
                 record: dict[str, Any]
@@ -95,7 +85,7 @@ class _Values:
                 return record
             except (ValueError, RecursionError):
                 if not self._extend():
-                    raise InputError(_BROKEN) from None
+                    raise _Fault(_BROKEN) from None
 
 
 _NOT_SPACE, _DECODER = re.compile(r"[^ \t\r\n]"), json.JSONDecoder()
@@ -113,9 +103,9 @@ def _objects(chunks: Iterator[str]) -> Iterator[dict[str, Any]]:
         while values.skip(","):
             yield values.record()
         if not values.skip("]"):
-            raise InputError(_BROKEN)
+            raise _Fault(_BROKEN)
     if values.peek():
-        raise InputError("more text follows the end of its array")
+        raise _Fault("more text follows the end of its array")
 
 # %% ../../nbs/retrieval/05_datasets.ipynb #417e2bef
 def _is_count(value: object) -> bool:
@@ -155,47 +145,45 @@ def _faulty_field(record: dict[str, Any]) -> str | None:
 def _check(record: dict[str, Any], number: int) -> str:
     """Refuse a `record` that can't be scored. Returns the hash of its prompt."""
     if number > MAX_RECORDS:
-        raise InputError(f"it has more than {MAX_RECORDS:,} records")
+        raise _Fault(f"it has more than {MAX_RECORDS:,} records")
     facts = record.get("metadata")
     version = facts.get("format_version", 1) if isinstance(facts, dict) else 1
     if version != FORMAT_VERSION:
-        raise InputError(
+        raise _Fault(
             f"it has format version {version!r:.20}, and this tokcounts reads "
             f"version {FORMAT_VERSION}; upgrade tokcounts"
         )
     if name := _faulty_field(record):
-        raise InputError(f"record {number:,} has no valid {name}")
+        raise _Fault(f"record {number:,} has no valid {name}")
     try:
         return hashlib.sha1(record["prompt"].encode()).hexdigest()
     except UnicodeEncodeError:
-        raise InputError(f"record {number:,} has no valid prompt") from None
+        raise _Fault(f"record {number:,} has no valid prompt") from None
 
 # %% ../../nbs/retrieval/05_datasets.ipynb #692880e0
 def read_dataset(
-    path: str | os.PathLike[str],  # ours or the original generator's, gzipped or not
+    path: StrPath,  # ours or the original generator's, gzipped or not
 ) -> Iterator[dict[str, Any]]:
     """The records of a dataset, one at a time. A fault raises `InputError` when it is reached."""
     number, edited = 0, False
     try:
-        with Path(path).expanduser().open("rb") as raw:
-            for number, record in enumerate(_objects(_text_chunks(raw)), 1):
-                sha1 = _check(record, number)
-                if record["metadata"].get("prompt_sha1", sha1) != sha1 and not edited:
-                    edited = True
-                    warnings.warn(
-                        f"The prompt of record {number:,} in {path} was changed after it was "
-                        "generated, so its token count and ranges may be wrong.",
-                        stacklevel=2,
-                    )
-                record["metadata"]["prompt_sha1"] = sha1
-                yield record
+        for number, record in enumerate(_objects(_text_chunks(path)), 1):
+            sha1 = _check(record, number)
+            if record["metadata"].get("prompt_sha1", sha1) != sha1 and not edited:
+                edited = True
+                warnings.warn(
+                    f"The prompt of record {number:,} in {path} was changed after it was "
+                    "generated, so its token count and ranges may be wrong.",
+                    stacklevel=2,
+                )
+            record["metadata"]["prompt_sha1"] = sha1
+            yield record
         if not number:
-            raise InputError("it has no records")
-    except (InputError, OSError) as error:
-        cause = getattr(error, "strerror", None) or error
+            raise _Fault("it has no records")
+    except _Fault as cause:
         raise InputError(f"Can't read {path} as a key retrieval dataset: {cause}.") from None
 
 # %% ../../nbs/retrieval/05_datasets.ipynb #37e8a488
-def count_records(path: str | os.PathLike[str]) -> int:
+def count_records(path: StrPath) -> int:
     """Check a whole dataset, and count its records."""
     return sum(1 for _ in read_dataset(path))

@@ -67,7 +67,9 @@ class Settings:
     )
     num_key_functions: int = _setting(1, "different tasks in the file", range(1, 10**7 + 1))
     max_prompt_tokens: int = _setting(2000, "the budget of a prompt", range(1, 2**21 + 1))
-    max_humaneval_snippets: int = _setting(10000, "most filler snippets in a prompt", _COUNTS)
+    max_humaneval_snippets: int = _setting(
+        10000, "most filler snippets in a prompt; 1000000 for a folder", _COUNTS
+    )
     num_distractors: int = _setting(0, "functions from other tasks in a prompt", range(10**5 + 1))
     max_position_combinations: int | None = _setting(
         None, "choices of places for a task's functions, sampled; all if not given", _POSITIVE
@@ -154,7 +156,8 @@ def make_settings(builder: str, **flags: object) -> Settings:
     if steps > 4 and values.get("max_permutations") is None:
         values["max_permutations"] = 24  # ten functions have 3.6 million orders
     if values.get("filler", "humaneval") not in ("humaneval", "none"):
-        values = {"humaneval_min_length": 100, "humaneval_max_length": 2000} | values
+        lengths = {"humaneval_min_length": 100, "humaneval_max_length": 2000}
+        values = lengths | {"max_humaneval_snippets": 1_000_000} | values
     settings = Settings(builder, **values)
     _check_together(settings)
     return settings

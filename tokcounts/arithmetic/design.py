@@ -53,8 +53,8 @@ class Condition:
 
     def __post_init__(self) -> None:
         _check_types(self, str, "text", "problem_number_format", "answer_number_format")
-        _check_types(self, (str, type(None)), "text", "system_prompt", "opening_message")
-        _check_types(self, (str, type(None)), "text", "repeat_style")
+        _check_types(self, (str, type(None)), "text", "opening_message", "repeat_style")
+        _check_types(self, str, "text", "system_prompt")
         _check_types(self, bool, "true or false", "with_equals", "flip_problem", "flip_shots")
         for name in ("num_shots", "num_spaces", "num_trailing_spaces"):
             check_count(name, getattr(self, name))
@@ -191,8 +191,9 @@ class Experiment:
         settings = [
             f"{name}={value}" for name, value in asdict(self).items() if name != "conditions"
         ]
+        details = escape(", ".join(settings[1:]))
         return (
             f"<p><b>{escape(self.name)}</b>: {self.num_problems:,} problems under "
-            f"{len(self.conditions)} conditions<br><small>{escape(', '.join(settings[1:]))}</small></p>"
+            f"{len(self.conditions)} conditions<br><small>{details}</small></p>"
             + table[varying].to_html(max_rows=12, border=0)
         )

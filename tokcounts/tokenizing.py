@@ -303,3 +303,11 @@ def load_tokenizer(
             names += ["an OpenAI model", "a hub id (owner/name)", "a folder", "a tokenizer.json"]
             message += str(unknown_choice("tokenizer", name, names)).partition(f"{name!r}.")[2]
         raise InputError(message) from error
+
+# %% ../nbs/base/05_tokenizing.ipynb #28636816
+def load_tokenizers(names: Iterable[TokenizerLike | list[TokenizerLike]]) -> list[Tokenizer]:
+    """Each of `names`, loaded. There must be at least one."""
+    flat = [one for name in names for one in (name if isinstance(name, list | tuple) else [name])]
+    if not flat:
+        raise InputError("Name at least one tokenizer, such as 'cl100k_base'.")
+    return [load_tokenizer(name) for name in flat]

@@ -47,6 +47,17 @@ def single_token_numbers(tokenizer: TokenizerLike) -> pd.DataFrame:
     rows = [(length, plain[length], spaced[length]) for length in lengths]
     return pd.DataFrame(rows, columns=["digits", "plain", "with_space"]).set_index("digits")
 
+# %% ../../nbs/atlas/02_numbers.ipynb #ebff77ba
+def _check_length(digits: int, most: int) -> None:
+    check_count("digits", digits, 1)
+    if digits > most:
+        raise InputError(f"digits must be at most {most}, not {digits}.")
+
+
+def _title(tokenizer: Tokenizer, leading_space: bool) -> str:
+    """What a figure calls a table, kept in its `attrs`."""
+    return tokenizer.name + ", after a space" * leading_space
+
 # %% ../../nbs/atlas/02_numbers.ipynb #3a897bfc
 def number_grid(
     tokenizer: TokenizerLike,
@@ -59,16 +70,12 @@ def number_grid(
     tokenizer = load_tokenizer(tokenizer)
     numbers = pd.Index(digit_strings(digits), name="number")
     ids = [number_tokens(tokenizer, leading_space).get(number) for number in numbers]
-    ranks = [None if i is None else ranking(tokenizer).ranks.get(i) for i in ids]
+    basis, rank_of = ranking(tokenizer)
+    ranks = [None if i is None else rank_of.get(i) for i in ids]
     grid = pd.DataFrame({"id": ids, "rank": ranks}, index=numbers, dtype="Int64")
     grid.insert(0, "single", grid["id"].notna())
+    grid.attrs = {"tokenizer": _title(tokenizer, leading_space), "ranked_by": basis}
     return grid
-
-
-def _check_length(digits: int, most: int) -> None:
-    check_count("digits", digits, 1)
-    if digits > most:
-        raise InputError(f"digits must be at most {most}, not {digits}.")
 
 # %% ../../nbs/atlas/02_numbers.ipynb #c87f104b
 def number_partitions(
@@ -79,9 +86,12 @@ def number_partitions(
 ) -> pd.DataFrame:
     """The `count` and `share` of each way in which numbers of this length are cut."""
     _check_length(digits, 200)
-    counts = count_partitions(load_tokenizer(tokenizer), digits, leading_space)
+    tokenizer = load_tokenizer(tokenizer)
+    counts = count_partitions(tokenizer, digits, leading_space)
     rows = [("-".join(map(str, sizes)) or "unknown", count) for sizes, count in counts]
     table = pd.DataFrame(rows, columns=["partition", "count"]).set_index("partition")
+    numbers = f"{'' if digits <= ALL_UP_TO else 'random '}strings of {digits} digits"
+    table.attrs = {"tokenizer": _title(tokenizer, leading_space), "numbers": numbers}
     return table.assign(share=table["count"] / table["count"].sum())
 
 # %% ../../nbs/atlas/02_numbers.ipynb #4511e512

@@ -34,7 +34,7 @@ def cell_text(value: object) -> str:
     if isinstance(value, float | np.floating):
         if value != value:
             return ""
-        exact = abs(value) < 2.0 ** (np.finfo(type(value)).nmant + 1)
+        exact = abs(float(value)) < 2.0 ** (np.finfo(type(value)).nmant + 1)
         return str(int(value)) if exact and value == int(value) else str(value)
     if isinstance(value, Decimal):
         return "" if value.is_nan() else f"{value:f}"

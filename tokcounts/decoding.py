@@ -40,7 +40,9 @@ def check_size(name: object, size: int, packed: int, max_bytes: int = MAX_BYTES)
         )
 
 # %% ../nbs/base/11_decoding.ipynb #b9a626ae
-def read_chunks(path: StrPath, *, max_bytes: int = MAX_BYTES) -> Iterator[bytes]:
+def read_chunks(
+    path: StrPath, *, max_bytes: int = MAX_BYTES, chunk_bytes: int = 2**22
+) -> Iterator[bytes]:
     """The content of a file, piece by piece, unpacked if it is gzipped."""
     try:
         with open(Path(path).expanduser(), "rb") as file:
@@ -48,7 +50,7 @@ def read_chunks(path: StrPath, *, max_bytes: int = MAX_BYTES) -> Iterator[bytes]
             check_size(path, on_disk, on_disk, max_bytes)
             packed = file.peek(2).startswith(b"\x1f\x8b")
             source, size = gzip.GzipFile(fileobj=file) if packed else file, 0
-            while chunk := source.read(2**22):
+            while chunk := source.read(min(chunk_bytes, 2**22 if packed else max(on_disk, 2**16))):
                 size += len(chunk)
                 check_size(path, size, file.tell() if file.seekable() else size, max_bytes)
                 yield chunk
@@ -60,7 +62,7 @@ def read_chunks(path: StrPath, *, max_bytes: int = MAX_BYTES) -> Iterator[bytes]
 # %% ../nbs/base/11_decoding.ipynb #46e2937c
 def read_bytes(path: StrPath, *, max_bytes: int = MAX_BYTES) -> bytes:
     """The content of a file, unpacked if it is gzipped."""
-    return b"".join(read_chunks(path, max_bytes=max_bytes))
+    return b"".join(read_chunks(path, max_bytes=max_bytes, chunk_bytes=max_bytes))
 
 # %% ../nbs/base/11_decoding.ipynb #76b3b198
 _MARKS = {

@@ -12,6 +12,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -71,9 +72,10 @@ class _Layout(NamedTuple):
 def _sniff(data: bytes, required: Collection[str]) -> _Layout:
     stated = re.match(rb'"?sep=([^\w\r\n"\x80-\xff])"?[,;\t]*(?:\r\n|\r|\n)', data, re.IGNORECASE)
     start, head = stated.end() if stated else 0, data[: 2**21]
+    separators = stated[1].decode() if stated else ",;\t|" + " " * bool(required)
     layouts = []
-    for separator in stated[1].decode() if stated else ",;\t|" + " " * bool(required):
-        records = list(itertools.islice(_records(head, separator, start), HEADER_SEARCH_ROWS))
+    for depth, separator in itertools.product([1, HEADER_SEARCH_ROWS], separators):
+        records = list(itertools.islice(_records(head, separator, start), depth))
         rows = [record.cells for record in records] or [[]]
         position, matches = find_header(rows, required)
         header = rows[position]
@@ -82,31 +84,45 @@ def _sniff(data: bytes, required: Collection[str]) -> _Layout:
         if matches == len(required) > 1:
             return layout
         alike = sum(len(row) == len(header) > 1 for row in rows) if separator != " " else -1
-        layouts.append(((matches, alike), layout))
+        layouts.append(((depth, matches, alike), layout))
     return max(layouts, key=lambda scored: scored[0])[1]
+
+# %% ../nbs/base/13_delimited.ipynb #b907717c
+def _count_lines(data: bytes, start: int = 0) -> int:
+    octets = np.frombuffer(data, np.uint8, offset=start)
+    blocks = (octets[at : at + 2**20] for at in range(0, len(octets), 2**20))
+    return sum(int(np.count_nonzero(block == ord("\n"))) for block in blocks)
+
+
+def _quotes_are_sound(data: bytes, layout: _Layout, rows: int) -> bool:
+    if data.find(b'"', layout.body) < 0:
+        return True
+    unended = not data.endswith(b"\n")
+    if data.find(b'""', layout.body) >= 0 and _count_lines(data, layout.body) == rows - unended:
+        # A proper CSV writer made this, and no row has swallowed another. Only the end is in doubt.
+        last_line = data.rfind(b"\n", 0, -1) + 1
+        return all(last.open_quote is None for last in _records(data, layout.separator, last_line))
+    ends = rf"\x{ord(layout.separator):02x}\r\n"
+    cell = rf'(?:"(?:[^"]|"")*"|[^"{ends}]*)'
+    body = pa.scalar(data[layout.body :], pa.large_binary())
+    return bool(pc.match_substring_regex(body, rf"\A{cell}(?:[{ends}]{cell})*\z").as_py())
 
 # %% ../nbs/base/13_delimited.ipynb #6bb7e50a
 def _split_quickly(data: bytes, layout: _Layout) -> pd.DataFrame | None:
     """The rows below the header, or `None` if any is irregular."""
-    body = pa.py_buffer(data)[layout.body :]
-    if data.find(b'"', layout.body) >= 0:
-        ends = rf"\x{ord(layout.separator):02x}\r\n"
-        cell = rf'(?:"(?:[^"]|"")*"|[^"{ends}]*)'
-        offsets = pa.array([0, len(body)], pa.int64()).buffers()[1]
-        whole = pa.Array.from_buffers(pa.large_binary(), 1, [None, offsets, body])
-        if not pc.match_substring_regex(whole, rf"\A{cell}(?:[{ends}]{cell})*\z")[0].as_py():
-            return None
     names = [str(position) for position in range(len(layout.header))]
     try:
         table = csv.read_csv(
-            pa.BufferReader(body),
-            csv.ReadOptions(column_names=names, block_size=2**26, use_threads=False),
+            pa.BufferReader(pa.py_buffer(data)[layout.body :]),
+            csv.ReadOptions(column_names=names, block_size=2**22, use_threads=False),
             csv.ParseOptions(
                 delimiter=layout.separator, newlines_in_values=True, ignore_empty_lines=False
             ),
             csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
         )
     except pa.ArrowInvalid:
+        return None
+    if not _quotes_are_sound(data, layout, table.num_rows):
         return None
     first = len(layout.above) + 2
     index = pd.RangeIndex(first, first + table.num_rows)
@@ -137,7 +153,7 @@ def _split_carefully(
     keys = {name_key(column) for column in required}
     needed = max((at + 1 for at, cell in enumerate(header) if name_key(cell) in keys), default=0)
     named = max((at + 1 for at, cell in enumerate(header) if cell.strip()), default=0)
-    short = []
+    short: list[int] = []
     for number, row in enumerate(rows, first):
         if filled(row[len(header) :]):
             raise InputError(
@@ -162,8 +178,7 @@ def _split_carefully(
 def read_delimited(name: object, data: bytes, required: Collection[str] = ()) -> pd.DataFrame:
     """The cells of a CSV file's UTF-8 `data`, labelled by row number. `name` is for messages."""
     layout = _sniff(data, required)
-    if len(data) > 2**14:  # anything shorter can't be past a limit
-        check_shape(name, data.count(b"\n") or data.count(b"\r"), len(layout.header))
+    check_shape(name, _count_lines(data) or data.count(b"\r"), len(layout.header))
     if not {name_key(column) for column in required} <= set(map(name_key, layout.header)):
         return frame_of(layout.header, [], 0)  # the missing column is the fault to report
     warn_of_rows_above(name, layout.above, layout.header)

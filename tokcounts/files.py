@@ -9,6 +9,7 @@ import errno
 import hashlib
 import os
 import secrets
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -58,6 +59,13 @@ def check_writable(path: StrPath) -> None:
     except OSError as error:
         raise _cannot_write(path, error) from error
 
+# %% ../nbs/base/10_files.ipynb #36a26c2f
+def _sweep(folder: Path) -> None:
+    for leftover in folder.glob(".tokcounts-*.tmp"):
+        with suppress(OSError):
+            if time.time() - leftover.stat().st_mtime > 24 * 3600:  # so nobody is still writing it
+                leftover.unlink()
+
 # %% ../nbs/base/10_files.ipynb #7fe60e50
 def _publish(temporary: Path, target: Path, overwrite: bool) -> None:
     if not overwrite:
@@ -92,6 +100,7 @@ def atomic_write(
     text: dict[str, Any] = {} if mode == "wb" else {"encoding": "utf-8", "newline": ""}
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
+        _sweep(target.parent)
         with open(temporary, mode, **text) as file:
             in_block = True
             yield file

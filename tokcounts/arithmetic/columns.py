@@ -8,12 +8,16 @@ from __future__ import annotations
 import re
 import warnings
 from collections.abc import Callable, Collection, Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import ArrayLike
 
 from ..cells import as_text
 from ..exceptions import InputError
@@ -66,10 +70,15 @@ class Source:
             cause = "by being held as a float. Read the file with read_results."
         return self.fault(position, column, value, f"has lost digits {cause}")
 
-    def warn(self, positions: Collection[int], column: str, problem: str) -> None:
+    def warn(self, rows: Collection[int], column: str, problem: str) -> None:
         """One warning for all cells that share a problem."""
-        more = f" (and {len(positions) - 1:,} more)" if len(positions) > 1 else ""
-        warnings.warn(f"{self.at(min(positions), column)}{more}: {problem}", stacklevel=2)
+        more = f" (and {len(rows) - 1:,} more)" if len(rows) > 1 else ""
+        warnings.warn(f"{self.at(min(rows), column)}{more}: {problem}", stacklevel=2)
+
+# %% ../../nbs/arithmetic/10_columns.ipynb #1a3bb200
+def positions(mask: ArrayLike) -> list[int]:
+    """Where `mask` is true."""
+    return [int(position) for position in np.flatnonzero(mask)]
 
 # %% ../../nbs/arithmetic/10_columns.ipynb #f2d6b45c
 def integer_column(values: Iterable[Any], index: pd.Index[Any] | None = None) -> pd.Series[Any]:
@@ -155,6 +164,9 @@ def to_integers(
     column: pd.Series[Any], name: str, source: Source, witness: Witness = lambda position: None
 ) -> pd.Series[Any]:
     """`column` as exact integers, whatever it holds now."""
+    if column.dtype == np.int64:
+        array = pd.arrays.IntegerArray(column.to_numpy(copy=True), np.zeros(len(column), bool))
+        return pd.Series(array, column.index, copy=False)
     if column.dtype.kind == "i":
         return column.astype("Int64")
     if column.dtype == np.float64:
@@ -164,14 +176,17 @@ def to_integers(
     if column.dtype == object and pd.api.types.infer_dtype(column) == "integer":
         return integer_column(column.tolist(), column.index)
     texts = as_text(column)
+    with suppress(pa.ArrowInvalid, UnicodeEncodeError):  # too long, or not ASCII
+        if pc.all(pc.ascii_is_decimal(digits := pa.array(texts))).as_py():
+            return pd.Series(digits.cast(pa.int64()).to_numpy(), column.index, "Int64", copy=True)
     if column.dtype.kind == "f":  # a float's point is never a thousands separator
-        for position in np.flatnonzero(texts.str.fullmatch(r"-?[0-9]+\.[0-9]*[1-9]")):
+        for position in positions(texts.str.fullmatch(r"-?[0-9]+\.[0-9]*[1-9]")):
             raise source.fault(position, name, texts.iloc[position], "is not a whole number.")
+    if column.dtype == np.float32:
+        for position in positions(column.abs() >= 2**24):
+            raise source.lost_digits(position, name, texts.iloc[position])
     if texts.str.fullmatch("-?[0-9]{1,18}|").all():
         return texts.mask(texts == "").astype("int64[pyarrow]").astype("Int64")
-    if column.dtype == np.float32:
-        for position in np.flatnonzero(column.abs() >= 2**24):
-            raise source.lost_digits(position, name, texts.iloc[position])
     return integer_column(_parse_integers(texts.tolist(), name, source, witness), column.index)
 
 # %% ../../nbs/arithmetic/10_columns.ipynb #74a25e19
@@ -192,17 +207,18 @@ def to_flags(column: pd.Series[Any], name: str, source: Source) -> pd.Series[Any
     return pd.Series(flags[codes], column.index)
 
 # %% ../../nbs/arithmetic/10_columns.ipynb #471d6e04
+_FLOAT = r"-?(?:0|[1-9][0-9]{0,14})(?:\.[0-9]*[1-9]|\.0)?(?:e[-+][0-9]{2,3})?"
+
+
 def to_natural_type(texts: pd.Series[str]) -> pd.Series[Any]:
     """A column of text as integers, flags or floats if all its cells are plainly so."""
-    texts = texts.mask(texts == "")
-    present, whole = texts.dropna(), "-?(?:0|[1-9][0-9]{0,299})"
-    if present.empty:
-        return texts
-    if present.str.fullmatch(f"{whole}").all():
-        return to_integers(texts, "", Source("", texts.index))
-    if present.str.fullmatch("True|False|TRUE|FALSE|true|false").all():
-        return to_flags(texts, "", Source("", texts.index))
-    decimal = rf"-?(?:0|[1-9][0-9]{{0,14}})|{whole}(?:\.[0-9]*[1-9]|\.0)?(?:e[-+][0-9]+)?"
-    if present.str.fullmatch(decimal).all() and not present.str.fullmatch("-?[0-9]{16,}").any():
-        return texts.astype("Float64")
-    return texts
+    absent, source = (texts == "") | (texts == "NA"), Source("", texts.index)
+    present = texts[~absent]
+    if len(present):
+        if present.str.fullmatch("0|-?[1-9][0-9]{0,299}").all():
+            return to_integers(texts.mask(absent), "", source)
+        if present.str.fullmatch("True|False|TRUE|FALSE|true|false").all():
+            return to_flags(texts, "", source)
+        if present.str.fullmatch(_FLOAT).all():
+            return texts.mask(absent).astype("Float64")
+    return texts.mask(texts == "")

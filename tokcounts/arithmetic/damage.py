@@ -14,9 +14,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from .columns import OPERANDS, Source, scientific_value
+from .columns import OPERANDS, Source, positions, scientific_value
 from .formatting import OPERATIONS, NumberFormat, parse_format
-from ..cells import text_column
+from ..cells import as_text, text_column
 from ..exceptions import InputError
 from ..tables import ERROR_VALUE, SCIENTIFIC
 
@@ -43,8 +43,10 @@ def _is_rounding(number: int, exact: int) -> bool:
 def check_operands(df: pd.DataFrame, source: Source) -> None:
     """Refuse operands that were rounded to 15 digits."""
     for name in OPERANDS:
-        long = np.flatnonzero(df[name].abs() >= 10**15)
-        values = dict(zip(long.tolist(), df[name].iloc[long].tolist(), strict=True))
+        long = positions(df[name].abs() >= 10**15)
+        if not long:
+            continue
+        values = dict(zip(long, df[name].iloc[long].tolist(), strict=True))
         round_rows = [row for row, value in values.items() if re.fullmatch(_ZERO_TAIL, str(value))]
         unproven = []
         for row in round_rows:
@@ -61,6 +63,28 @@ def check_operands(df: pd.DataFrame, source: Source) -> None:
             )
             source.warn(unproven, name, problem)
 
+# %% ../../nbs/arithmetic/11_damage.ipynb #6d8fd64b
+_NOT_DIGITS = bytes(set(range(256)) - set(b"0123456789"))
+
+
+def _digits(texts: list[str]) -> bytes:
+    return "".join(texts).encode("ascii", "ignore").translate(None, _NOT_DIGITS)
+
+
+def rows_at_odds(df: pd.DataFrame) -> dict[str, list[int]]:
+    """For each operand, the rows in which `problem_msg` shows another number."""
+    if "problem_msg" not in df:
+        return {}
+    problems = as_text(df["problem_msg"]).tolist()
+    if _digits(problems) == _digits((as_text(df["num1"]) + as_text(df["num2"])).tolist()):
+        return {}
+    odd: dict[str, list[int]] = {}
+    for name in OPERANDS:
+        for row, (problem, value) in enumerate(zip(problems, df[name].tolist(), strict=True)):
+            if shown_operand(problem, name) not in (None, value):
+                odd.setdefault(name, []).append(row)
+    return odd
+
 # %% ../../nbs/arithmetic/11_damage.ipynb #41181a53
 class _Suspect(NamedTuple):
     row: int
@@ -74,12 +98,15 @@ class _Replies:
 
     def __init__(self, df: pd.DataFrame, were_floats: bool) -> None:
         self.df, self.texts, self.were_floats = df, df["response"], were_floats
+        self._matches: dict[str, NDArray[np.bool_]] = {}
 
     def like(self, pattern: str) -> NDArray[np.bool_]:
-        return self.texts.str.fullmatch(pattern).to_numpy(bool)
+        if pattern not in self._matches:
+            self._matches[pattern] = self.texts.str.fullmatch(pattern).to_numpy(bool)
+        return self._matches[pattern]
 
     def where(self, mask: NDArray[np.bool_]) -> Iterator[tuple[int, str]]:
-        return zip(np.flatnonzero(mask).tolist(), self.texts[mask].tolist(), strict=True)
+        return zip(positions(mask), self.texts[mask].tolist(), strict=True)
 
     def cell(self, row: int, column: str, default: Any = None) -> Any:
         value = self.df[column].array[row] if column in self.df else None
@@ -118,8 +145,8 @@ def _rounded(replies: _Replies) -> Iterator[_Suspect]:
             yield _Suspect(row, str(value))
         elif value is not None or (text.endswith(".0") and float(text) >= 2**53):
             yield _Suspect(row, lost=True)
-    long, zero_tail = replies.like("-?[1-9][0-9]{15,299}"), replies.like(_ZERO_TAIL)
-    if not long.any() or (long & ~zero_tail).any():
+    long = replies.like("-?[1-9][0-9]{15,299}")
+    if not long.any() or (long & ~replies.like(_ZERO_TAIL)).any():
         return
     operands = (value for name in OPERANDS for value in replies.df[name].tolist())
     if any(len(str(value).strip("-0")) > 15 for value in operands):
@@ -152,14 +179,14 @@ def _made_floats(replies: _Replies) -> Iterator[_Suspect]:
 def _lost_zeros(replies: _Replies) -> Iterator[_Suspect]:
     for number_format, rows in replies.formats(".,"):
         mark, size = re.escape(number_format.separator), number_format.chunk_size
-        if (rows & replies.like(rf"-?[0-9]+{mark}(?:[0-9]+0)")).any():
+        surely_float = replies.were_floats and number_format.separator == "."
+        if not surely_float and (rows & replies.like(rf"-?[0-9]+{mark}[0-9]+0")).any():
             continue
         short = replies.like(rf"-?[0-9]{{1,{size}}}(?:{mark}[0-9]{{0,{size - 1}}})?")
         for row, text in replies.where(rows & short):
             expected = number_format(replies.true_answer(row))
             if expected.count(number_format.separator) == 1 and len(text) < len(expected):
                 looks_cut = expected.rstrip("0.,") == text.rstrip("0.,")
-                surely_float = replies.were_floats and number_format.separator == "."
                 yield _Suspect(row, lost=looks_cut or surely_float)
     if "logprobs_json" in replies.df:
         padded = replies.df["logprobs_json"].str.match(r'\[\{"token": ?"[0 ]').to_numpy(bool)
@@ -205,8 +232,8 @@ def check_logprobs(df: pd.DataFrame, source: Source) -> None:
     if "logprobs_json" not in df:
         return
     cells = df["logprobs_json"]
-    unclosed = np.flatnonzero(cells.notna() & ~cells.str.endswith("}]}]"))
-    for row in unclosed[(cells.iloc[unclosed].str.len() == _CELL_LIMIT).to_numpy()]:
+    unclosed = cells.mask(cells.str.endswith("}]}]"))
+    for row in positions(unclosed.str.len() == _CELL_LIMIT):
         problem = f"was cut at a spreadsheet's limit of {_CELL_LIMIT:,} characters."
         raise source.fault(row, "logprobs_json", cells.iloc[row], problem)
 
@@ -228,8 +255,8 @@ def repair_replies(
     restored: dict[int, str] = {}
     doubts: dict[str, list[int]] = {}
     for row, original, lost, doubt in (suspect for rule in rules for suspect in rule(replies)):
-        text, spelt = replies.texts.array[row], replies.spelt(row)
-        if row in restored or spelt == text or is_genuine(row):
+        text = replies.texts.array[row]
+        if row in restored or is_genuine(row) or (spelt := replies.spelt(row)) == text:
             continue
         digits = _significant(original or text)
         if spelt is not None and digits is not None and _significant(spelt) == digits:

@@ -8,6 +8,7 @@ from __future__ import annotations
 import functools
 import os
 import re
+import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, get_args
 
@@ -23,6 +24,7 @@ from tokcounts.arithmetic.columns import (
     REQUIRED,
     TEXTS,
     Source,
+    positions,
     to_flags,
     to_integers,
     to_natural_type,
@@ -31,6 +33,7 @@ from tokcounts.arithmetic.damage import (
     check_logprobs,
     check_operands,
     repair_replies,
+    rows_at_odds,
     shown_operand,
 )
 from .formatting import OPERATIONS
@@ -39,7 +42,7 @@ from ..exceptions import InputError
 from ..files import StrPath
 from ..querying.records import Status
 from ..runs import find_manifest, is_unedited
-from ..tables import check_columns, read_cells, unguard_column
+from ..tables import SCIENTIFIC, check_columns, read_cells, unguard, unguard_column
 
 # %% auto #0
 __all__ = ['read_results']
@@ -52,7 +55,7 @@ def _with_our_names(df: pd.DataFrame, source: Source) -> pd.DataFrame:
     check_columns(source.name, df.columns, REQUIRED)
     names = pd.Index([_KNOWN.get(name_key(name), name) for name in df.columns])
     repeated = names.duplicated()
-    for position in np.flatnonzero(repeated):
+    for position in positions(repeated):
         first = names.tolist().index(names[position])
         differs = as_text(df.iloc[:, first]).to_numpy() != as_text(df.iloc[:, position]).to_numpy()
         if differs.any():
@@ -75,24 +78,32 @@ def _without_row_numbers(cells: pd.DataFrame) -> pd.DataFrame:
     names = [name or f"column_{number}" for number, name in enumerate(cells.columns, 1)]
     return cells.set_axis(names, axis=1).loc[:, np.logical_not(counts)]
 
-# %% ../../nbs/arithmetic/12_results.ipynb #7dd617ce
+# %% ../../nbs/arithmetic/12_results.ipynb #501fd343
 _CHOICES = {"operation": tuple(OPERATIONS), "status": get_args(Status)}  # each default comes first
 
 
+def _is_tidy(label: object, name: str) -> bool:
+    if name in _CHOICES:
+        return label in _CHOICES[name]
+    return not isinstance(label, str) or (label == unguard(label).strip() and label not in MISSING)
+
+
 def _to_text(column: pd.Series[Any], name: str, source: Source, guarded: bool) -> pd.Series[str]:
-    if column.dtype == "str" and not guarded and name not in _CHOICES:
+    if column.dtype == "str" and name in LABELS and all(_is_tidy(v, name) for v in column.unique()):
+        return column
+    if column.dtype == "str" and name in TEXTS and not guarded:
         return column
     if column.dtype.kind == "f" and column.isna().all():
-        texts = pd.Series("", column.index, "str")
-    else:
-        texts = unguard_column(as_text(column)) if guarded else as_text(column)
+        return pd.Series(_CHOICES.get(name, [np.nan])[0], column.index, "str")
+    texts = unguard_column(as_text(column)) if guarded else as_text(column)
     if name in LABELS:
         texts = texts.str.strip()
     absent = texts.isin(MISSING) if name in LABELS else (texts == "") | (texts == "NA")
     if choices := _CHOICES.get(name):
         texts = texts.mask(absent, choices[0]).str.lower()
-        for row in np.flatnonzero(~texts.isin(choices)):
-            raise source.fault(row, name, texts.iloc[row], f"is none of {', '.join(choices)}.")
+        for row in positions(~texts.isin(choices)):
+            problem = f"is none of {', '.join(choices)}. If this column is your own, rename it."
+            raise source.fault(row, name, texts.iloc[row], problem)
         return texts
     return texts.mask(absent) if absent.any() else texts
 
@@ -105,10 +116,10 @@ def _to_operands(df: pd.DataFrame, name: str, source: Source) -> pd.Series[Any]:
         return shown_operand(df["problem_msg"].iloc[row], name) if "problem_msg" in df else None
 
     numbers = to_integers(df[name], name, source, witness)
-    for row in np.flatnonzero(numbers.isna()):
+    for row in positions(numbers.isna()):
         raise InputError(f"{source.at(row, name)}: the operand is missing.")
     if numbers.dtype == object:
-        for row in np.flatnonzero(numbers.abs() >= 10**_MAX_DIGITS):
+        for row in positions(numbers.abs() >= 10**_MAX_DIGITS):
             raise InputError(f"{source.at(row, name)}: over {_MAX_DIGITS} digits, the limit.")
     return numbers
 
@@ -141,6 +152,13 @@ def _read_file(path: StrPath, sheet: str | None) -> pd.DataFrame:
     check_logprobs(df, source)
 
     untouched = functools.cache(lambda: is_unedited(path, manifest))
+    if manifest and len(df) < manifest.get("rows", 0) and not untouched():
+        warnings.warn(
+            f"{path} has {len(df):,} of its run's {manifest['rows']:,} rows.", stacklevel=2
+        )
+    for name, rows in rows_at_odds(df).items():
+        if not untouched():
+            source.warn(rows, name, "problem_msg shows another number. Was it edited or sorted?")
     stored = cells["response"].array
     df["response"] = repair_replies(df, source, lambda row: stored[row][:1] == "'" or untouched())
     return df
@@ -186,14 +204,25 @@ def coerce_results(df: pd.DataFrame) -> pd.DataFrame:
     source = Source("The DataFrame", df.index, is_file=False)
     named = _with_our_names(df, source).reset_index(drop=True)
     # We give integers a nullable type. Plain ones show that `pandas.read_csv` left the guards on.
-    guarded = any(
-        name in named and named[name].dtype in (np.int64, np.float64) for name in INTEGERS
-    )
+    types = {str(dtype) for name, dtype in named.dtypes.items() if name in INTEGERS}
+    guarded = bool(types - {"Int64", "object"})
     typed = _typed(named, source, guarded)
     check_operands(typed, source)
-    if named["response"].dtype.kind in "iuf":
-        were_floats = named["response"].dtype.kind == "f"
-        typed["response"] = repair_replies(typed, source, were_floats=were_floats)
+    given = named["response"]
+    kind = pd.api.types.infer_dtype(given)
+    if kind not in ("string", "empty", "categorical"):
+        typed["response"] = repair_replies(
+            typed,
+            source,
+            is_genuine=lambda row: isinstance(given.array[row], str),
+            were_floats=kind != "integer",
+        )
+    if (
+        guarded
+        and kind == "string"
+        and (rows := positions(given.str.fullmatch(SCIENTIFIC, na=False)))
+    ):
+        source.warn(rows, "response", "scientific notation. A spreadsheet may have rounded it.")
     return typed.set_axis(df.index)
 
 # %% ../../nbs/arithmetic/12_results.ipynb #2d586a96

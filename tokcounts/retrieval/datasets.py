@@ -80,9 +80,8 @@ class _Values:
             raise _Fault("it is not a JSON array of records" if self.peek() else _BROKEN)
         while True:
             try:
-                record: dict[str, Any]
                 record, self._at = _DECODER.raw_decode(self._text, self._at)
-                return record
+                return dict(record)
             except (ValueError, RecursionError):
                 if not self._extend():
                     raise _Fault(_BROKEN) from None

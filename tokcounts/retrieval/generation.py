@@ -12,7 +12,7 @@ import json
 import math
 import struct
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
@@ -119,17 +119,21 @@ class _Segment(NamedTuple):
     size: int  # of the text
 
 
-def _segment(text: bytes, gzipped: bool) -> _Segment:
-    if not gzipped:
-        return _Segment(text, 0, len(text))
+def _segment(lines: Iterable[bytes], gzipped: bool) -> _Segment:
+    """`lines` with commas between them."""
     deflate = zlib_ng.compressobj(7, wbits=-15)
-    data = deflate.compress(text) + deflate.flush(zlib_ng.Z_SYNC_FLUSH)
-    return _Segment(data, zlib_ng.crc32(text), len(text))
+    data, crc, size, lines = [], 0, 0, iter(lines)
+    while some := list(itertools.islice(lines, 16)):  # few enough to stay in the processor's cache
+        text = b",\n".join([b"", *some] if size else some)
+        data.append(deflate.compress(text) if gzipped else text)
+        crc, size = zlib_ng.crc32(text, crc), size + len(text)
+    data.append(deflate.flush(zlib_ng.Z_SYNC_FLUSH) if gzipped else b"")
+    return _Segment(b"".join(data), crc, size)
 
 
 def _write_block(tokenizer: Tokenizer, block: _Block) -> tuple[_Segment, int]:
-    lines = list(_lines(tokenizer, block))
-    return _segment(b",\n".join(lines), block.gzipped), len(lines)
+    prompts = sum(len(placements) for _, placements in block.parts)
+    return _segment(_lines(tokenizer, block), block.gzipped), prompts
 
 # %% ../../nbs/retrieval/07_generation.ipynb #2a62f9a1
 _GZIP_HEADER = b"\x1f\x8b\x08\x00\x00\x00\x00\x00\x00\xff"  # no name, and time stamp 0
@@ -144,7 +148,7 @@ def _array(segments: Iterator[_Segment], gzipped: bool) -> Iterator[bytes]:
     if gzipped:
         yield _GZIP_HEADER
     for mark, records in zip(marks, segments, strict=False):
-        for part in (_segment(mark, gzipped), records):
+        for part in (_segment([mark], gzipped), records):
             crc, size = zlib_ng.crc32_combine(crc, part.crc, part.size), size + part.size
             yield part.data
     trailer = struct.pack("<II", zlib_ng.crc32(_END, crc), (size + len(_END)) % 2**32)

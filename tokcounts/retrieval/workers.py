@@ -26,7 +26,8 @@ from ..tokenizing import PipelineTokenizer, Tokenizer
 __all__ = []
 
 # %% ../../nbs/retrieval/06_workers.ipynb #c94d1de3
-_Item, _Result = TypeVar("_Item"), TypeVar("_Result")
+_Item = TypeVar("_Item")
+_Result = TypeVar("_Result")
 
 
 class Workers(Protocol):

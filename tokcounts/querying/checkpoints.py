@@ -60,6 +60,10 @@ class Checkpoint:
         if self.is_folder and revision is not None:
             raise InputError(f"{name} is a folder, and only a model on the hub has revisions.")
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Another machine gets the same commit, and looks for the files itself."""
+        return Checkpoint, (self.source, None if self.is_folder else self.version)
+
     @cached_property
     def folder(self) -> Path:
         """Where the files are, or will be. Fetches config.json if need be."""

@@ -9,13 +9,14 @@ import threading
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..exceptions import InputError, TokcountsError, check_count, require, unknown_choice
 from .checkpoints import DTYPE_BYTES, Checkpoint, choose_device, load_weights
 from .decoding import Position, Sample, Vocabulary, compile_constraint
 from .prompts import Prompt, encode_continuation, encode_prompt, vocabulary_bytes
-from .records import Backend, Deliver, Job, Reply, Request
+from .records import Backend, Deliver, Job, Reply, Request, prompt_bytes
 from ..tokenizing import Tokenizer
 
 if TYPE_CHECKING:
@@ -27,14 +28,21 @@ if TYPE_CHECKING:
 __all__ = ['LocalModel']
 
 # %% ../../nbs/querying/28_local.ipynb #1827355d
-def by_prefix(jobs: Iterable[Job]) -> list[Job]:
+def by_prefix(jobs: Iterable[Job], window_bytes: int = 10**8) -> Iterator[Job]:
     """`jobs` in an order in which each prompt shares the most with the one before."""
 
     def key(job: Job) -> tuple[Any, ...]:
         request = job.request
         return request.cut or "", isinstance(request.prompt, str), request.prompt
 
-    return sorted(jobs, key=key)
+    window, size = [], 0
+    for job in jobs:
+        window.append(job)
+        size += prompt_bytes(job.request) + 1000  # and the job's own objects
+        if size >= window_bytes:
+            yield from sorted(window, key=key)
+            window, size = [], 0
+    yield from sorted(window, key=key)
 
 # %% ../../nbs/querying/28_local.ipynb #6f3e10cd
 @dataclass
@@ -172,6 +180,9 @@ class LocalModel(Backend):
     def __repr__(self) -> str:
         return f"LocalModel({self.name!r}, dtype={self.dtype!r})"
 
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_tokenizer"}
+
     def identity(self) -> dict[str, Any]:
         """The model, its exact version and its dtype. Needs neither torch nor the weights."""
         return {
@@ -208,7 +219,8 @@ class LocalModel(Backend):
 
     def answer(self, jobs: Iterable[Job], deliver: Deliver) -> None:
         """Answer `jobs` in batches, and deliver each reply as it ends."""
-        if not (jobs := by_prefix(jobs)):
+        tasks = self._tasks(by_prefix(jobs), deliver)
+        if (first := next(tasks, None)) is None:
             return
         torch = require("torch", "local")
         from tokcounts.querying.readers import PlainReader, SharedReader
@@ -222,8 +234,9 @@ class LocalModel(Backend):
             slots = memory // max(sharing.bytes_per_slot, 1)
             shared, plain = SharedReader(model), PlainReader(model)
             try:
-                tasks = self._tasks(jobs, deliver)
-                for batch in _batches(tasks, self.batch_size, sharing.longest, slots):
+                for batch in _batches(
+                    chain([first], tasks), self.batch_size, sharing.longest, slots
+                ):
                     reader = plain if batch[0].task.length > sharing.longest else shared
                     _answer_batch(reader, batch, vocabulary, deliver)
             except (torch.OutOfMemoryError, MemoryError) as error:

@@ -8,7 +8,6 @@ from __future__ import annotations
 import functools
 import re
 from collections.abc import Sequence
-from datetime import date
 from itertools import groupby
 from typing import NamedTuple
 
@@ -32,6 +31,15 @@ def few_shot_text(messages: Sequence[Message]) -> str:
     return "".join(turns) + _LABELS["assistant"]
 
 # %% ../../nbs/querying/20_prompts.ipynb #915a8948
+# Templates can't be handed a function, so a macro stands in for their clock.
+_FIXED_CLOCK = (
+    "{% macro strftime_now(format) %}{{ format"
+    "|replace('%Y', '2024')|replace('%y', '24')|replace('%m', '07')|replace('%d', '26')"
+    "|replace('%B', 'July')|replace('%b', 'Jul')|replace('%A', 'Friday')|replace('%a', 'Fri')"
+    "|replace('%H', '12')|replace('%M', '00')|replace('%S', '00') }}{% endmacro +%}"
+)
+
+
 def _has_template(tokenizer: Tokenizer) -> bool:
     return tokenizer.hf is not None and bool(tokenizer.hf.chat_template)
 
@@ -44,13 +52,14 @@ def prompt_text(tokenizer: Tokenizer, prompt: str | Sequence[Message]) -> str:
         return few_shot_text(prompt)
     from jinja2 import TemplateError
 
+    template = tokenizer.hf.get_chat_template()
     try:
         text = tokenizer.hf.apply_chat_template(
             [{"role": role, "content": content} for role, content in prompt],
+            chat_template=_FIXED_CLOCK + template if "strftime_now" in template else template,
             tokenize=False,
             add_generation_prompt=True,
             enable_thinking=False,
-            strftime_now=date(2024, 7, 26).strftime,
         )
     except TemplateError as error:
         raise InputError(f"The model's chat template refuses this conversation: {error}") from error
@@ -79,13 +88,13 @@ def _own_digits(tokenizer: Tokenizer, prompt: str | Sequence[Message], text: str
     return [ours != theirs for ours, theirs in zip(text, other, strict=True)]
 
 # %% ../../nbs/querying/20_prompts.ipynb #e3c11055
-@functools.lru_cache(maxsize=4)
+@functools.lru_cache(maxsize=16)
 def _ids_by_bytes(tokenizer: Tokenizer) -> dict[bytes, int]:
     # Fallback tokens such as <0x31> come early in a vocabulary, so the ordinary "1" wins.
     return {piece: id_ for id_, piece in enumerate(vocabulary_bytes(tokenizer))}
 
 
-@functools.lru_cache(maxsize=4)
+@functools.lru_cache(maxsize=16)
 def vocabulary_bytes(tokenizer: Tokenizer) -> list[bytes]:
     """The bytes of every token, by id."""
     return [tokenizer.token_bytes(id_) for id_ in range(tokenizer.vocab_size)]
@@ -129,7 +138,7 @@ class Prompt(NamedTuple):
     end_of_turn: str | None  # in plain few-shot text, what follows a finished answer
 
 # %% ../../nbs/querying/20_prompts.ipynb #2a96efb7
-@functools.lru_cache(maxsize=4)
+@functools.lru_cache(maxsize=16)
 def _start_ids(tokenizer: Tokenizer) -> list[int]:
     """The tokens that the tokenizer puts before a text."""
     bare, marked = tokenizer.encode("a"), tokenizer.encode("a", add_special_tokens=True)

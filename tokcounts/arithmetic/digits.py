@@ -33,7 +33,7 @@ def scatter(template: str, values: NDArray[Any], rows: Integers, size: int) -> A
         known = ~np.isnan(values)
         values, rows = values[known], rows[known]
     dtype = COLUMNS[template].dtype
-    data = np.zeros(size, {"Int64": np.int64, "boolean": np.bool_, "Float64": np.float64}[dtype])
+    data: NDArray[Any] = np.zeros(size, "bool" if dtype == "boolean" else dtype.lower())
     missing = np.ones(size, bool)
     data[rows], missing[rows] = values, False
     if dtype == "boolean":

@@ -311,4 +311,4 @@ def typed(name: str, values: Sequence[Any]) -> Any:
         return text_column(values).array
     if dtype == "object":
         return pd.Series([pd.NA if v is None else v for v in values], dtype=object).to_numpy()
-    return pd.array(values, dtype=dtype)
+    return pd.array(values, dtype="boolean")

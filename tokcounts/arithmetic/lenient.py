@@ -6,139 +6,186 @@
 from __future__ import annotations
 
 import re
-from collections import deque
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 from .formatting import NumberFormat, parse_format
 from .numerals import numeral_value
 from .parsing import Reading, to_integer
-from .wording import Numeral, shape_of, without_thinking
+from .wording import Numeral, abridged, shape_of, without_thinking
 from ..exceptions import InputError
 
 # %% auto #0
 __all__ = ['extract_answer']
 
-# %% ../../nbs/arithmetic/18_lenient.ipynb #1267a4a4
-_ALONE = r"N(?!\){0,3}\n?\+|\){0,3}-(?:[(N]|$)|[&t]N|N|\?|\){0,3}=|i[!Z]|W|\nN\n[=+N])"
+# %% ../../nbs/arithmetic/18_lenient.ipynb #775f6d48
+_NOT_AN_ANSWER = (
+    r"\){0,3}(?:\n?\+|-(?:[(N]|$)|=)|[&t]N|i\+",  # an operand
+    r"\n=\n?N|\nN\n[=+N]",  # a row of a sum in columns
+    r"N(?![-+]N=)|\?|i[!Z]|W",  # 12 13, or 12?, or 12 is wrong, or 12 digits
+)
+_ALONE = rf"N(?!{'|'.join(_NOT_AN_ANSWER)})"
 _SUM = r"\({0,3}N(?:\){0,3}[-+]\({0,3}N)++\){0,3}"
 _STATED = re.compile(
-    r"\[(?=[^\[\]N]*+N)(?P<box>[^\[\]]*+)(?P<closed>\])?"
-    r"|(?:(?<![!Z])A|F[Sw])(?:[to][wtoSqN&+\-]{0,12}+(?=[C,]{0,3}[i:=]))?"
-    rf"(?:[i:=\n][i:=\n,CX(]{{0,5}}+|C?)(?P<after>{_ALONE})"
+    r"\[(?=[^\[\]Nw]*+[Nw])(?P<box>[^\[\]]*+)(?P<closed>\])?"
+    r"|(?:(?<![!ZW])F?A|FS)(?:[to][wtoSqN&+\-]{0,12}+(?=[C,]{0,3}[i:=]))?"
+    rf"(?:[i:=\n][i:=\n,CX(]{{0,5}}+|C?|,(?=N,))(?P<after>{_ALONE})"
     r"|(?<![-+&t!])(?P<before>N)iF?A"
-    rf"|(?:FA|F[Sw])[i:=\n]{{1,4}}+(?:{_SUM}=)++(?P<worked>{_ALONE})"
+    rf"|F[AS][i:=\n]{{1,4}}+(?:{_SUM}=)++(?P<worked>{_ALONE})"
 )
-_NONE = -1  # a position for "the reply commits to something that is not one number"
+_BOXED = re.compile(r"(?:.*[=i:]|[^N+!]*+)[\n(]*+(N)[w.)\n]*+", re.DOTALL)
 
 
-def _position(shape: str, stated: re.Match[str]) -> int:
-    if stated["box"] is None:
-        return stated.start(stated.lastgroup or 0)
-    inside = re.fullmatch(r"(?:.*[=i:]|[^N+!]*+)[\n(]*+(N)[w.)\n]*+", stated["box"], re.DOTALL)
-    return stated.start("box") + inside.start(1) if inside and stated["closed"] else _NONE
+def _stated(shape: str, statements: Sequence[re.Match[str]]) -> int | None:
+    """The position of the stated answer, or None if what is stated isn't one number."""
+    last = ([match for match in statements if match[0][0] in "[F"] or statements)[-1]
+    if last["box"] is None:
+        return last.start(last.lastgroup or 0)
+    inside = _BOXED.fullmatch(shape, *last.span("box"))
+    return inside.start(1) if inside and last["closed"] else None
 
 # %% ../../nbs/arithmetic/18_lenient.ipynb #548f36ba
-_OPENING = re.compile(r"\n\n[.,:=iC(]{0,4}+(N)(?=\)?(?:$|[.,(\nVQ]|-w|N[-+]N=)|=N[-+]N\.?\n?$)")
-_RESULT = re.compile(rf"(?:[i=:\[][i=:\n,C(]{{0,4}}+|[AS]o?|\n)({_ALONE})")
+_OPENING = re.compile(
+    r"\n\n[.,iC(]{0,4}+(N)(?!\n[+=]N|\nN\n[+=N])"
+    r"(?=\)?(?:$|[.,(\nVQ]|-[wi]|N[-+]N=)|=N[-+]N\.?$)"
+)
+_ANY_RESULT = re.compile(rf"[i=\[A][i=:\n]{{0,4}}+{_ALONE}")
 _NEW_PROBLEM = re.compile(
-    r"[\].,\n]{0,4}+(?:N[-+]N(?:[=?\n]|$)|N[-+]?$(?<!N))"
+    r"[\].,\n]{0,4}+N[-+](?:N(?:[=?\n]|$)|$)"
     r"|[^N]{0,40}?[\n.]q[qwtoSi:,.\n]{0,8}+(?:N[.:)]\n?[qit]{0,3})?N[-+&t]N"
 )
 
 
 def _without_run_on(shape: str) -> str:
-    result = re.search(rf"[i=\[A][i=:\n]{{0,4}}+{_ALONE}", shape)
-    opening, stated = _OPENING.match(shape), _STATED.search(shape)
-    if (first := opening or result) and (turn := shape.find("Q", first.end())) > 0:
+    opening = _OPENING.match(shape)
+    if (first := opening or _ANY_RESULT.search(shape)) and (
+        turn := shape.find("Q", first.end())
+    ) > 0:
         shape = shape[:turn]
-    if opening:
-        end = opening.end()
-    elif stated:
-        end = stated.end()
-    else:
+    answer = opening or _STATED.search(shape) or re.match(r"\n\nN[-+]N=N(?=\.?\nq)", shape)
+    if not answer:
         return shape
-    head, tail = shape[:end], shape[end:]
-    concludes = not opening and "F" not in head and ("F" in tail or "W" in head)
-    goes_on = concludes or "X" in tail or "Z" in tail
+    head, tail = shape[: answer.end()], shape[answer.end() :]
+    boxed_step = head.endswith("]") and "F" not in head and ("F" in tail or "W" in head)
+    goes_on = boxed_step or "X" in tail or "Z" in tail
     return head if _NEW_PROBLEM.match(tail) and not goes_on else shape
 
-# %% ../../nbs/arithmetic/18_lenient.ipynb #fcb65f5e
-def _sentence_start(shape: str, position: int) -> int:
-    """Where the sentence around `position` starts. A line that ends in a link goes on."""
-    stops = re.finditer(r"[.?]|(?<![i:=,C])\n(?![=+])", shape[: position + 1])
-    return max((stop.end() for stop in stops), default=0)
+# %% ../../nbs/arithmetic/18_lenient.ipynb #685ecb42
+class _Result(NamedTuple):
+    position: int
+    digits: str
+    lead: str  # the shape since the sentence began, or since the last result
+    operands: list[str]
+    is_step: bool  # it speaks of digits, carries and the like
 
-# %% ../../nbs/arithmetic/18_lenient.ipynb #25b2002b
-def _from_working(shape: str, digits: Mapping[int, str]) -> int | None:
-    """The position of the result that the working arrives at."""
-    numbers = [position for position in digits if position < len(shape)]
-    results = [match.start(1) for match in _RESULT.finditer(shape)]
-    if not results:
-        lone = re.search(rf"(?<![-+&ot!|WZN])(?<![-+]\(){_ALONE}(?![&t])", shape)
-        alone = lone and len({digits[position] for position in numbers}) == 1
-        return lone.start() if lone and alone and not re.search("[!ZW]", shape) else None
-    first, last = results[0], results[-1]
-    start = _sentence_start(shape, last)
-    sentence = shape[start:last]
-    operands = [digits[position] for position in numbers if start <= position < last]
-    earlier = {digits[position] for position in results if position < start}
-    problem = [digits[position] for position in numbers[:2]]
-    restated = numbers[0] < start and first > numbers[0] and sorted(operands) == sorted(problem)
-    unfinished = re.search(r"N[-+&]|[AS][i:=]\n?$|W", shape[last + 1 :])
-    step = "W" in sentence or re.match(r"N[^\n]{0,4}W", shape[last:])
-    if re.match(r"\n\nN[-+]N=N\.?\n", shape) and "W" not in shape and first != last:
-        # A bare equation: either the problem with a run-on, or the first line of working.
-        second = [digits[position] for position in numbers[3:5]]
-        by_place = all(len(number.rstrip("0")) <= 1 for number in problem + second)
-        used_again = digits[first] in {digits[p] for p in numbers[3:] if p not in results}
-        if not (used_again or restated or "C" in shape[first:]):
-            return None if by_place and len(second[0]) < len(problem[0]) else first
-    if restated or (len(results) == 1 and numbers[0] >= start and not step):
-        return None if "W" in shape[:start] and "N" in sentence and not restated else last
-    if step or unfinished:
+
+_RESULT = re.compile(
+    rf"(?:(?<![!Z][AS])(?<!q)[i=:][i=:\n,C(]{{0,4}}+|!N,{{1,2}}|[AS]|So(?=N[.\n])"
+    rf"|[\n?C],?(?=N(?:[.,\n(]|w{{0,3}}S?\.?$|iF?[Sq])))({_ALONE})"
+)
+_SENTENCE_END = re.compile(r"[.?]|(?<![i:=,C])\n(?![=+])")
+_THEN_WORKING = re.compile(r"N[,&wiC]{0,4}W")
+
+
+def _results(shape: str, digits: Mapping[int, str]) -> list[_Result]:
+    results, start = [], 0
+    for match in _RESULT.finditer(shape):
+        at = match.start(1)
+        start = max(
+            (end.end() for end in _SENTENCE_END.finditer(shape, start, at + 1)), default=start
+        )
+        lead = shape[start:at]
+        operands = [digits[place] for place in range(start, at) if shape[place] == "N"]
+        is_step = "W" in lead or bool(_THEN_WORKING.match(shape, at))
+        results.append(_Result(at, digits[at], lead, operands, is_step))
+        start = at + 1
+    return results
+
+# %% ../../nbs/arithmetic/18_lenient.ipynb #66b456c6
+def _by_place(result: _Result) -> bool:
+    """Whether it combines single places, as `20+50=70` does."""
+    return len(result.operands) == 2 and all(len(n.rstrip("0")) <= 1 for n in result.operands)
+
+
+def _concludes(last: _Result, earlier: Sequence[_Result], problem: Sequence[str]) -> bool:
+    if re.search("[CX]", last.lead) or (problem and sorted(last.operands) == sorted(problem)):
+        return True
+    if not last.operands:
+        return bool(earlier[-1].operands or earlier[-1].is_step)
+    parts = [number.rstrip("0") for number in earlier[0].operands]
+    whole = _by_place(earlier[0]) and len(last.operands) == 2 and not _by_place(last)
+    builds = not {result.digits for result in earlier}.isdisjoint(last.operands)
+    return builds or (whole and all(map(str.__contains__, last.operands, parts)))
+
+# %% ../../nbs/arithmetic/18_lenient.ipynb #5413dba2
+def _from_results(shape: str, digits: Mapping[int, str], results: Sequence[_Result]) -> int | None:
+    first, *later = results
+    posed = re.search(r"(N)[-+&t](N)", shape[: first.position])
+    problem = [digits[posed.start(1)], digits[posed.start(2)]] if posed else []
+    last = results[-1]
+    unfinished = re.search(r"N[-+&]|[AS][i:=]$", shape[last.position + 1 :])
+    if later and not last.is_step and _concludes(last, results[:-1], problem):
+        return None if unfinished and not re.search("[CX]", last.lead) else last.position
+    whole = sorted(first.operands[-2:]) == sorted(problem) or "=" in first.lead[:-2]
+    after = {digits[at] for at in range(first.position + 1, len(shape)) if shape[at] == "N"}
+    if first.is_step or (problem and first.operands and not whole):
         return None
-    if len({digits[position] for position in results}) == 1 and not operands:
-        return last
-    concluded = re.search("[CSAX]", sentence) or earlier.intersection(operands)
-    chained = numbers[0] >= start and re.fullmatch(r"[^,&]*", shape[first:last])
-    closing = not operands and shape[first - 1] in "=i" and shape[last - 1] in "\n:i"
-    return last if concluded or chained or closing else None
+    if not later:
+        return (
+            None if unfinished and (first.digits in after or _by_place(first)) else first.position
+        )
+    rivals = any(not other.operands and other.digits != first.digits for other in later)
+    if (_by_place(first) and _by_place(later[0])) or (rivals and not first.operands):
+        return None
+    return None if any(first.digits in other.operands for other in later) else first.position
 
 # %% ../../nbs/arithmetic/18_lenient.ipynb #737c7db0
 def _unannounced(shape: str, digits: Mapping[int, str]) -> int | None:
-    if (opening := _OPENING.match(shape)) and not re.match(r"\n[+=]N|\nN\n[+=N]", shape[3:]):
+    if opening := _OPENING.match(shape):
         first = opening.start(1)
         rivals = re.finditer(r"(?<=[\n,])N(?=\.?(?:[\n,]|$))", shape)
         return first if all(digits[rival.start()] == digits[first] for rival in rivals) else None
+    results = _results(shape, digits)
+    if not results:
+        lone = re.search(rf"(?<![-+&ot|N])(?<![-+]\(|qi){_ALONE}(?![&t])", shape)
+        alone = len({digits[at] for at, symbol in enumerate(shape) if symbol == "N"}) == 1
+        return lone.start() if lone and alone and not re.search("[!WXZ]", shape) else None
     # What follows "because" or "check" only supports an answer that was already given.
-    aside = shape.find("V", result.end()) if (result := _RESULT.search(shape)) else -1
-    if aside > 0 and (position := _from_working(shape[:aside], digits)) is not None:
-        return position
-    named = re.search(rf"S(?:o[NtwS&+\-]{{1,8}}+)?[i:=]{{1,2}}\n?({_ALONE})", shape)
-    if (
-        named
-        and "W" not in shape[: named.end() + 3]
-        and not re.search("[CS]", shape[named.end() :])
-    ):
-        return named.start(1)
-    return _from_working(shape, digits)
+    if (aside := shape.find("V", results[0].position)) > 0:
+        given = [result for result in results if result.position < aside]
+        if (position := _from_results(shape[:aside], digits, given)) is not None:
+            return position
+    named = [result for result in results if "S" in result.lead and not result.is_step]
+    if len(named) == 1 and not named[0].operands and "C" not in shape[named[0].position :]:
+        return named[0].position
+    return _from_results(shape, digits, results)
 
 # %% ../../nbs/arithmetic/18_lenient.ipynb #c6abdcb9
-def _after_second_thoughts(shape: str, position: int) -> int | None:
-    rest = shape[position + 1 :]
-    corrections = re.finditer(rf"[XZ][,.:\-iASw\n]{{0,6}}+(?:{_SUM}=)?({_ALONE})", rest)
-    for correction in deque(corrections, maxlen=1):
-        if "=" not in correction[0] or "Z" in rest or "w" not in correction[0]:
-            position += 1 + correction.start(1)
-            rest = shape[position + 1 :]
-    if re.match(r"[\],.(]{0,3}\|w{0,2}\[?N|,N\.?$|[\].,\n]{1,3}[Xwi,.]{0,4}(?:Z|i!(?![Nw]))", rest):
+_CORRECTION = re.compile(rf"(?:X|Z(?!A))[,.:\-iAS\n]{{0,6}}+({_ALONE})(?=[.,\n(]|$)")
+_WITHDRAWN = re.compile(
+    r"(?:[\],.(]{0,3}\|[wt,]{0,4}\[?|,(?=N\.?$))(N)|[\].,\n]{1,3}[Xwi,.]{0,4}(?:Z(?!A)|i!(?![Nw]))"
+)
+
+
+def _after_second_thoughts(shape: str, digits: Mapping[int, str], position: int) -> int | None:
+    for correction in _CORRECTION.finditer(shape, position):
+        position = correction.start(1)
+    withdrawn = _WITHDRAWN.match(shape, position + 1)
+    if withdrawn and digits.get(withdrawn.start(1)) != digits[position]:
         return None
-    return None if shape[position - 1] == "|" else position
+    if shape.endswith(("|", "|["), 0, position):
+        return None
+    if doubt := re.compile("X|Z(?!A)").search(shape, position):
+        later = [digits[at] for at in range(doubt.end(), len(shape)) if shape[at] == "N"]
+        reached = (digits[match.start(1)] for match in _RESULT.finditer(shape, doubt.end()))
+        if digits[position] not in later and len(digits[position]) in map(len, reached):
+            return None
+    return position
 
 # %% ../../nbs/arithmetic/18_lenient.ipynb #c189697a
-_GLUED_BEFORE = re.compile(r"(?:[A-Za-z√]|(?<![^\s(=$*:-])[.,٫]|\d[:/]|[A-Za-z]_)$")
+_GLUED_BEFORE = re.compile(r"(?:[A-Za-z√]|(?<![^\s(=$*:-])[.,٫]|\d[:/]|[A-Za-z]_)\Z")
 _GLUED_AFTER = re.compile(
-    r"[A-Za-z]|[:/]\d|\.{3}\d|\.?\\(?:overline|bar|dot)|,\.\.\.|[.,]?[xX?_]{3}"
+    r"[A-Za-z]|[:/]\d|[.,]{2,3}\d|!\}|\.?\\(?:overline|bar|dot)|,\.\.\.|[.,]?[xX?_]{3}"
     r"| ?(?:\\?[%％‰π]|\\pi|\\[dt]?frac|[¼-¾⅐-⅞²³¹⁰-⁻万萬億亿千百만억]|<sup>|and a half)"
     r"|(?:[ -]|\W{0,2}\\text\{ ?)"
     r"(?:hundred|thousand|[mb]illion|trillion|lakh|crore|percent|point )",
@@ -157,6 +204,7 @@ def _reading(text: str, numeral: Numeral, number_format: NumberFormat) -> Readin
     return None if value is None else Reading(sign * value, text[start:end], start)
 
 # %% ../../nbs/arithmetic/18_lenient.ipynb #d7003ca6
+_NOT_DIGITS = re.compile(r"\D+")
 _LIST_MARKER = re.compile(r"^[ *#]{0,6}\d{1,2}[.)](?=\** +\S)", re.MULTILINE)
 
 
@@ -165,21 +213,17 @@ def read_leniently(text: str, number_format: NumberFormat) -> Reading | None:
     if text.isascii() and text.isdigit():
         number = to_integer(text)
         return None if number is None else Reading(number, text, 0)
-    text = without_thinking(text)
+    text = abridged(without_thinking(text))
     if (marker := _LIST_MARKER.search(text)) and marker[0].strip(" *#.)") == "1":
         text = _LIST_MARKER.sub(lambda match: " " * len(match[0]), text)
     shape, numerals = shape_of(text, number_format.separator)
     shape = _without_run_on(shape)
-    if stated := deque(_STATED.finditer(shape), maxlen=1):
-        position: int | None = _position(shape, stated[0])
-    else:
-        digits = {at: re.sub(r"\D", "", text[n.digits : n.end]) for at, n in numerals.items()}
-        position = _unannounced(shape, digits)
-    if position is not None and position != _NONE:
-        position = _after_second_thoughts(shape, position)
-    if position is None or position == _NONE:
-        return None
-    return _reading(text, numerals[position], number_format)
+    digits = {at: _NOT_DIGITS.sub("", text[n.digits : n.end]) for at, n in numerals.items()}
+    statements = list(_STATED.finditer(shape))
+    position = _stated(shape, statements) if statements else _unannounced(shape, digits)
+    if position is not None:
+        position = _after_second_thoughts(shape, digits, position)
+    return None if position is None else _reading(text, numerals[position], number_format)
 
 # %% ../../nbs/arithmetic/18_lenient.ipynb #5ea7cf0e
 def extract_answer(

@@ -9,15 +9,16 @@ import re
 import unicodedata
 
 from .formatting import NumberFormat, chunks
-from .parsing import to_integer
+from .parsing import LONGEST_NUMBER, to_integer
 
 # %% auto #0
 __all__ = []
 
 # %% ../../nbs/arithmetic/16_numerals.ipynb #4b311f4d
-INVISIBLE = r"[\u00ad\u200b-\u200f\u202a-\u202e\u2060-\u2069\u061c\ufeff\ufe0f]"
+INVISIBLE = r"[\u00ad\u200b-\u200f\u202a-\u202e\u2060-\u2069\u061c\ufeff\ufe0f\u20e3]"
 _THIN_SPACE = (
-    r"[\u00a0\u1680\u2000-\u200a\u202f\u205f\u3000~]|&(?:nb|thin|en|hair)sp;|\\[,;:>! ]"
+    r"[\u00a0\u1680\u2000-\u200a\u202f\u205f\u3000]|~(?!~)|&(?:(?:nb|thin|en|hair)sp|#160|#82(?:01|39));"
+    r"|\\[,;:>! ]|\\\\[,;!]|\\m?kern ?\d(?:mu|pt) ?|\\h?phantom\{[, ]\}"
     r"|\\(?:(?:neg)?(?:thin|med|thick)space|enspace|space|q?quad) ?|\\hspace\{[^{}]{1,12}\} ?"
 )
 _MARK = r"[,.'’ʼ_，．٬٫،·]|\\[_#$]"
@@ -26,7 +27,8 @@ _DRESS = rf"{_THIN_SPACE}|{_BRACED}|{INVISIBLE}"
 _JOINT = (
     rf"(?:{_DRESS}|\*\*){{0,3}}(?:{_MARK})(?:{_DRESS}|\*\*){{0,3}}"
     rf"| ?(?:{_DRESS}){{1,4}} ?"
-    r"|(?: {1,2}|\t)(?=\d{1,3}(?!\d))|(?<!\d{4}), (?=\d{3}(?!\d))"
+    r"|(?!(?<=\d{3}),? \d{1,3}[-+*]\d++=\d++(?![ ,]{1,2}\d))"  # `579 111+222=333` runs on
+    r"(?:(?: {1,2}|\t)(?=\d{1,3}(?![\d%]))|(?<!\d{4}) ?, (?=\d{3}(?![\d%])))"
 )
 
 # %% ../../nbs/arithmetic/16_numerals.ipynb #d3f4401c
@@ -42,19 +44,21 @@ _PLAIN_MARKS = str.maketrans("，،٬．٫’ʼ", ",,,..''")
 def _plain(joint: str) -> str:
     bare = re.sub(rf"{_THIN_SPACE}|\\[a-z]+|[\\{{}}*\s]|{INVISIBLE}", "", joint)
     if bare:
-        return bare.translate(_PLAIN_MARKS) + " " * (joint == ", ")
+        return bare.translate(_PLAIN_MARKS) + " " * joint.endswith(", ")
     return " " if re.search(rf"{_THIN_SPACE}|\s", joint) else ""
 
 # %% ../../nbs/arithmetic/16_numerals.ipynb #f37dd78f
 def _is_grouping(groups: list[str], mark: str, number_format: NumberFormat) -> bool:
     digits, sizes = "".join(groups), [len(group) for group in groups]
     size = number_format.chunk_size
+    if mark == "." and groups[0] == "0":
+        return False
     if mark.strip() == number_format.separator.strip() and number_format.separator:
         if groups == chunks(digits, size, number_format.direction):
             return True
-        if mark not in (",", ".", ", ") or len(groups) > 2:
-            return max(sizes) >= size
-        return sizes[-1] >= 3 and int(groups[0][-4:]) > 0
+        maybe_decimal = mark in (",", ".", ", ") and len(groups) == 2
+        if sizes[-1] >= 3 if maybe_decimal else max(sizes) >= size:
+            return True
     if mark == "·" or groups[0].startswith("0") or (mark in (".", ", ") and len(groups) == 2):
         return False
     if groups == chunks(digits, 3, "r2l"):
@@ -69,7 +73,11 @@ def numeral_value(numeral: str, number_format: NumberFormat) -> int | None:
     """The integer that a match of `numeral_pattern` stands for, if it is one beyond doubt."""
     if numeral.isascii() and numeral.isdigit():
         return to_integer(numeral)
-    first, *rest = re.split(r"(\D+)", re.sub(r"\\hspace\{[^{}]*\}", " ", numeral))
+    if len(numeral) > 20 * LONGEST_NUMBER:
+        return None
+    # Some spaces are spelled with digits, as in `\hspace{2pt}`.
+    numeral = re.sub(_THIN_SPACE, lambda space: re.sub(r".*\d.*", "~", space[0]), numeral)
+    first, *rest = re.split(r"(\D+)", numeral)
     groups, marks = [[first]], []
     for joint, digits in zip(rest[::2], rest[1::2], strict=True):
         if mark := joint if joint == number_format.separator else _plain(joint):
@@ -77,12 +85,15 @@ def numeral_value(numeral: str, number_format: NumberFormat) -> int | None:
             groups.append([])
         groups[-1].append(digits)
     parts = ["".join(str(unicodedata.decimal(d)) for d in "".join(group)) for group in groups]
-    if not marks or (len(set(marks)) == 1 and _is_grouping(parts, marks[0], number_format)):
+
+    def is_integer(parts: list[str], marks: list[str]) -> bool:
+        return not marks or (len(set(marks)) == 1 and _is_grouping(parts, marks[0], number_format))
+
+    if is_integer(parts, marks):
         return to_integer("".join(parts))
     # What is left is an integer only if it ends in decimals that are all zero.
-    *marks, point = marks
-    if parts.pop().strip("0") or point in marks or not (point == "." or (point == "," and marks)):
+    point, decimals = marks.pop(), parts.pop()
+    if decimals.strip("0") or point in marks or not (point == "." or (point == "," and marks)):
         return None
-    if not marks or (len(set(marks)) == 1 and _is_grouping(parts, marks[0], number_format)):
-        return to_integer("".join(parts))
-    return None
+    dotted = point == "," and marks == ["."] and len(parts[0]) <= len(parts[1]) == 3  # 1.234,00
+    return to_integer("".join(parts)) if dotted or is_integer(parts, marks) else None

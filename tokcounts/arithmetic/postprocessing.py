@@ -27,8 +27,9 @@ def values_of(df: pd.DataFrame, column: str) -> list[Any]:
     """A column as plain Python values, with None where a value or the column is missing."""
     if column not in df:
         return [None] * len(df)
-    values: list[Any] = df[column].to_numpy(dtype=object, na_value=None).tolist()
-    return values
+    values = df[column].to_numpy(dtype=object, copy=True)
+    values[df[column].isna().to_numpy()] = None
+    return list(values)
 
 # %% ../../nbs/arithmetic/21_postprocessing.ipynb #f37475f0
 class Row(NamedTuple):

@@ -17,9 +17,9 @@ __all__ = []
 # %% ../../nbs/arithmetic/17_wording.ipynb #d7e2951b
 _THOUGHT = r"(?:\w{1,8}:)?(?:think|thinking|thoughts?|reasoning|reflection|scratchpad|analysis)"
 _THINKING_TAG = re.compile(
-    rf"(?P<open>[<\[◁]{_THOUGHT}[>\]▷]|<\|(?:begin_of_thought|start_thinking)\|>"
+    rf"(?P<open>[<\[◁]{_THOUGHT} ?[>\]▷]|<\|(?:begin_of_thought|start_thinking)\|>"
     r"|<\|channel\|>analysis)"
-    rf"|[<\[◁]/{_THOUGHT}[>\]▷]|<\|(?:end_of_thought|end_thinking)\|>|<\|channel\|>final",
+    rf"|[<\[◁]/{_THOUGHT} ?[>\]▷]|<\|(?:end_of_thought|end_thinking)\|>|<\|channel\|>final",
     re.IGNORECASE,
 )
 
@@ -42,6 +42,26 @@ def without_thinking(text: str) -> str:
         done = end
     return "".join(pieces)
 
+# %% ../../nbs/arithmetic/17_wording.ipynb #59240364
+_LONGEST_REPLY, _KEPT = 40_000, 5_000
+
+
+def abridged(text: str) -> str:
+    """`text`, or if it is very long, a text of the same length that is quick to read."""
+    if len(text.strip()) <= _LONGEST_REPLY:
+        return text
+    first, last = len(text) - len(text.lstrip()), len(text.rstrip())
+    marks = (text.rfind(mark, first, last - _KEPT) for mark in ("boxed", "nswer", "NSWER"))
+    pieces, done = [], 0
+    for middle in sorted({first, last, *marks} - {-1}):
+        start = middle - _KEPT
+        if start - done > _KEPT:
+            pieces.append(("9" if re.search(r"\d", text[done:start]) else " ") * (start - done))
+            done = start
+        pieces.append(text[done : middle + _KEPT])
+        done = middle + _KEPT
+    return "".join(pieces)
+
 # %% ../../nbs/arithmetic/17_wording.ipynb #f4023476
 _WORDS = {
     # Names for the answer, the weaker ones that working also uses, and "final"
@@ -52,7 +72,7 @@ _WORDS = {
     "F": "final finale 最终 最終 최종",
     # Links to a result
     "i": "is was are be it's that's equals equal equal_to gives give get gets got makes make "
-    "yields obtain becomes leaves comes_to comes_out_to up_to out_to amounts_to evaluates_to "
+    "yields obtain becomes leaves come_to comes_to comes_out_to up_to out_to amounts_to evaluates_to "
     "simplifies_to results_in arrive_at left_with totals totaling giving sum_to sums_to "
     "es est ist è é são ergibt lautet égale égal_à igual_a равно равна равен adalah "
     "是 为 為 等于 等於 得到 は 은 는 هو هي يساوي",
@@ -70,11 +90,11 @@ _WORDS = {
     "|": r"or either ou oder или 或者 或 ± \pm",
     "!": r"not isn't never than cannot can't unable if whether unless nicht pas не 不是 ≠ != < > "
     r"≤ ≥ \ne \neq \lt \gt",
-    "X": "wait actually no sorry correction corrected i_mean i_meant rather instead but",
+    "X": "wait actually no sorry correction corrected i_mean i_meant rather instead",
     "Z": "wrong incorrect mistake error oops",
     # Working, conclusions and checks
     "W": "ones units tens hundreds thousands digit digits column columns place places carry "
-    "carrying carried borrow borrowing write partial first step steps 个位 十位 百位 进位",
+    "carrying carried borrow borrowing write partial so_far first step steps 个位 十位 百位 进位",
     "C": "so therefore thus hence finally altogether overall together combining "
     r"\therefore ∴ donc 所以 因此",
     "V": "check checking verify verifying verification confirm proof because since explanation "
@@ -85,14 +105,15 @@ _WORDS = {
     "q": "what what's calculate compute solve find next now another question problem exercise "
     "example",
     ".": ". ! ; 。 ！ ； । ۔ …",
-    ",": ", ， 、 ،",
+    ",": ", ， 、 ، but",
+    "w": "no_mistake no_mistakes no_error no_errors no_problem",
     "?": "? ？ ؟",
     "(": "( （",
     ")": ") ）",
     # Words that change nothing
     "": "the a an my our your us you we i it this that then will would should must exactly simply "
     "just indeed correct right about approximately around clearly definitely of_course still "
-    "la le el il die das der assistant: sure okay ok yes here here's",
+    "la le el il die das der assistant assistant: think believe sure okay ok yes here here's",
 }
 _SYMBOLS = {
     word.replace("_", " ") if word[0] != "<" else word: symbol
@@ -115,14 +136,15 @@ def _token_pattern(separator: str) -> re.Pattern[str]:
         if len(phrase) > 1
     )
     return re.compile(
-        rf"(?P<number>{numeral_pattern(separator)})|(?P<line>[\n\r\u2028\u2029]\s*+)"
+        rf"(?P<number>{numeral_pattern(separator)})(?P<percent> ?\\?%)?"
+        r"|(?P<line>[\n\r\u2028\u2029]\s*+)|(?P<turn>(?<=\n)(?:user|human)(?=\n))"
         r"|(?P<box>\\(?:boxed|fbox|framebox) ?\{|<(?:final_)?answer>|<\|begin_of_box\|>)"
         r"|(?P<unbox></(?:final_)?answer>|<\|end_of_box\|>)"
         r"|(?P<label>(?<!\S)####(?= ?-?\d[\d,]*+ *+(?:\n|$))|\\boxed(?= ))"
         r"|(?P<rule>[-_=─—]{3,}+)"
         rf"|(?P<skip>[^\S\n\r]++|\*\*++|{INVISIBLE}|\\[,;:! ()\[\]]|&\w{{2,6}};"
         r"|\\(?:begin|end|color|textcolor|phantom|hspace)\{[^{}]{0,20}\}(?:\{[rlc@{}]{1,9}\})?"
-        r"|(?:step|line) \d{1,2}\b|```[a-z]*+)"
+        r"|(?<![^\n])> |(?:step|line) \d{1,2}\b|```[a-z]*+|~~[^~\n]{1,300}+~~)"
         rf"|{'|'.join(listed)}|(?P<tag></?[a-z]{{1,9}}>|<\|\w{{1,20}}\|>)|\\\\|\\?{word}|.",
         re.IGNORECASE,
     )
@@ -140,12 +162,15 @@ class Numeral(NamedTuple):
 def _sign(text: str, dash: re.Match[str], digits: int, before: str) -> int:
     touches = not any(character.isspace() for character in text[dash.end() : digits])
     if dash[0] == "—":
-        return 0 if touches and not text[: dash.start()][-1:].isalpha() else 1
+        return 0 if touches and not text[dash.start() - 1 : dash.start()].isalpha() else 1
     if dash[0] not in "-–‐‑‒" or before in ("=", "["):
         return -1
     return -1 if touches and not re.match("[A-Za-z]", text[dash.start() - 1 : dash.start()]) else 0
 
 # %% ../../nbs/arithmetic/17_wording.ipynb #c9b7fe42
+_KINDS = dict(percent="w", line="\n", turn="Q", box="[", unbox="]", label="A", rule="=")
+
+
 def _symbol(token: str) -> str:
     word = token.lower().replace("’", "'")
     if word in _SYMBOLS:
@@ -171,12 +196,12 @@ def shape_of(text: str, separator: str = "") -> tuple[str, dict[int, Numeral]]:
                 sign = _sign(text, dash, start, shape[-2])
                 start = dash.start() if sign < 0 else start
                 shape.pop()
-            elif shape[-1] == "+" and shape[-2] in "i:=[" and text[start - 1] == "+":
+            elif text[start - 1 : start] == "+" and (len(shape) == 3 or shape[-2] in "i:=["):
                 shape.pop()
             numerals[len(shape)] = Numeral(start, token.start(), token.end(), sign)
             symbol = "N"
         elif kind:
-            symbol = {"line": "\n", "box": "[", "unbox": "]", "label": "A", "rule": "="}[kind]
+            symbol = _KINDS[kind]
             braces += [True] * written.endswith("{")
         elif written in "{}":
             braces += [False] * (written == "{")
@@ -189,4 +214,5 @@ def shape_of(text: str, separator: str = "") -> tuple[str, dict[int, Numeral]]:
         if symbol and not symbol == shape[-1] == "\n":
             shape.append(symbol)
             dash, starred = token if symbol == "-" or written == "—" else None, False
-    return "".join(shape), numerals
+    broke_off = starred and text.count("*") < 2  # at a times sign, not at the end of italics
+    return "".join(shape) + "+" * broke_off, numerals

@@ -124,7 +124,7 @@ class Lab:
         """Switch to the `light` or the `dark` theme."""
         theme = f"JupyterLab {name.title()}"
         self.command("apputils:change-theme", theme=theme)
-        self.page.wait_for_selector(f'body[data-jp-theme-name="{theme}"]')
+        self.page.wait_for_selector(f'body[data-jp-theme-name="{theme}"]', state="attached")
         self.page.wait_for_selector("#jupyterlab-splash", state="detached")
 
     def photograph(self, cell: int, name: str) -> None:

@@ -116,16 +116,18 @@ def _typed(cells: pd.Series[Any], name: str, source: str) -> pd.Series[Any]:
     if cells.dtype == dtype and (optional or cells.notna().all()) and not cells.eq("").any():
         return cells
     read, wanted = _READERS[dtype]
+    codes, distinct = pd.factorize(cells, use_na_sentinel=False)  # most columns have few values
     values: list[object] = []
-    for position, (cell, missing) in enumerate(zip(cells, cells.isna(), strict=True)):
+    for code, (cell, missing) in enumerate(zip(distinct, pd.isna(distinct), strict=True)):
         empty = missing or str(cell).strip() in ("", "NA")
-        if empty and not optional:
-            raise _bad_cell(source, position, name, "", wanted)
         try:
+            if empty and not optional:
+                raise ValueError
             values.append(None if empty else read(cell))
         except (ValueError, KeyError, TypeError):
-            raise _bad_cell(source, position, name, cell, wanted) from None
-    return pd.Series(values, index=cells.index, dtype=dtype)
+            first = int((codes == code).argmax())
+            raise _bad_cell(source, first, name, "" if empty else cell, wanted) from None
+    return pd.Series(values, dtype=dtype).take(codes).set_axis(cells.index)
 
 # %% ../../nbs/retrieval/22_results.ipynb #19f776dd
 def typed_results(

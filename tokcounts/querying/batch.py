@@ -11,20 +11,17 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from dataclasses import replace
-from itertools import count
-from typing import IO, TYPE_CHECKING, Any, TypeVar
+from itertools import starmap
+from typing import IO, Any
 
 from ..exceptions import InputError
-from .calls import backoff
+from .batch_api import BatchService, NotFound, Refused
 from .exchanges import Exchange
-from .faults import Fault, diagnose, load_json, quote
+from .faults import Fault, ServerError, diagnose, quote
 from .ledger import Ledger
-from .prices import UNBILLED, Meter
+from .prices import UNBILLED, Meter, Usage
 from .records import Job, Reply
 from .responses import read_usage
-
-if TYPE_CHECKING:
-    from openai import OpenAI
 
 # %% auto #0
 __all__ = []
@@ -42,14 +39,17 @@ def _key_of(row: str) -> bytes:
 def open_batches(ledger: Ledger) -> dict[str, dict[str, Any]]:
     """The notes of submitted batches that hold samples which `ledger` lacks."""
     notes = ledger.cache.notes(f"batch {ledger.identity.hex()}")
-    wanted = {ledger.keys[position] for position in ledger.pending} if notes else set()
+    positions = {ledger.keys[position]: position for position in ledger.pending} if notes else {}
+
+    def wanted(row: str, samples: list[int]) -> bool:
+        position = positions.get(_key_of(row))
+        return position is not None and not set(samples).isdisjoint(ledger.missing(position))
+
     return {
-        name: note
-        for name, note in notes.items()
-        if not wanted.isdisjoint(map(_key_of, note["rows"]))
+        name: note for name, note in notes.items() if any(starmap(wanted, note["rows"].items()))
     }
 
-
+# %% ../../nbs/querying/19_batch.ipynb #65e27e14
 def refuse_if_submitted(ledger: Ledger) -> None:
     """Stop a direct run from paying for what a batch is already answering."""
     if notes := open_batches(ledger):
@@ -58,94 +58,9 @@ def refuse_if_submitted(ledger: Ledger) -> None:
             "collected. Run again with --batch, so that they aren't paid for twice."
         )
 
-# %% ../../nbs/querying/19_batch.ipynb #a1cd1261
-_T = TypeVar("_T")
-_ENDED = ("completed", "failed", "expired", "cancelled")
-
-
-class _BatchService:
-    def __init__(self, exchange: Exchange, client: OpenAI) -> None:
-        self._endpoint, self._client = exchange.endpoint, client
-
-    def _retrying(self, attempt: Callable[[], _T]) -> _T:
-        for failures in count(1):
-            try:
-                with self._endpoint.faults():
-                    return attempt()
-            except Fault as fault:
-                if fault.kind != "passing" or failures > self._endpoint.retries:
-                    fault.message = f"The Batch API failed. {fault.message}"
-                    raise self._endpoint.explain(fault) from None
-                time.sleep(backoff(failures, fault.wait))
-        raise AssertionError("unreachable")
-
-    @staticmethod
-    def _having(name: str, raw: bytes) -> dict[str, Any]:
-        fields = load_json(raw)
-        if not isinstance(fields, dict) or fields.get(name) is None:
-            raise diagnose(200, fields, {})
-        return fields
-
-    def upload(self, file: IO[bytes]) -> str:
-        def attempt() -> str:
-            file.seek(0)
-            files = self._client.files.with_raw_response
-            raw = files.create(file=("tokcounts.jsonl", file), purpose="batch").content
-            return str(self._having("id", raw)["id"])
-
-        return self._retrying(attempt)
-
-    def find(self, file_id: str) -> str | None:
-        page: dict[str, Any] = {"limit": 100}
-        while True:
-            listing = self._get("/batches", "data", page)
-            for batch in listing["data"]:
-                if batch.get("input_file_id") == file_id:
-                    return str(batch["id"])
-            if not (listing["data"] and listing.get("has_more")):
-                return None
-            page["after"] = listing["data"][-1]["id"]
-
-    def create(self, file_id: str, path: str) -> str:
-        body = {"input_file_id": file_id, "endpoint": f"/v1{path}", "completion_window": "24h"}
-        attempts = count()
-
-        def attempt() -> str:
-            if next(attempts) and (found := self.find(file_id)):
-                return found
-            raw = self._client.post("/batches", body=body, cast_to=bytes)
-            return str(self._having("id", raw)["id"])
-
-        return self._retrying(attempt)
-
-    def _get(self, path: str, name: str, query: dict[str, Any]) -> dict[str, Any]:
-        return self._retrying(
-            lambda: self._having(
-                name, self._client.get(path, cast_to=bytes, options={"params": query})
-            )
-        )
-
-    def state(self, batch_id: str) -> dict[str, Any]:
-        return self._get(f"/batches/{batch_id}", "status", {})
-
-    def rows(self, file_id: str) -> Iterator[dict[str, Any]]:
-        def download() -> None:
-            file.seek(0)
-            file.truncate()
-            with self._client.files.with_streaming_response.content(file_id) as response:
-                file.writelines(response.iter_bytes())
-            file.seek(0)
-            # Taking a broken download for missing rows would pay for them again.
-            if not all(isinstance(load_json(line), dict) for line in file if line.strip()):
-                raise Fault("passing", f"The file {file_id} arrived damaged")
-
-        with tempfile.TemporaryFile() as file:
-            self._retrying(download)
-            file.seek(0)
-            yield from (load_json(line) for line in file if line.strip())
-
 # %% ../../nbs/querying/19_batch.ipynb #f6cfb8e9
 MAX_ROWS, MAX_BYTES = 50_000, 200_000_000
+_ENDED = ("completed", "failed", "expired", "cancelled")
 
 
 class BatchRun:
@@ -161,11 +76,13 @@ class BatchRun:
     def run(self) -> None:
         """Collect what was submitted earlier, then submit and collect the rest."""
         with self._exchange.endpoint.client() as client:
-            self._service = _BatchService(self._exchange, client)
-            notes = self._resume()
-            while notes := notes | self._submit_all():
+            self._service = BatchService(self._exchange.endpoint, client)
+            while True:
+                with self._ledger.cache.turn(self._ledger.identity):  # runs may overlap
+                    notes = self._resume() | self._submit_all()
+                if not notes:
+                    break
                 self._wait(notes)
-                notes = {}
         if any(map(self._ledger.missing, self._ledger.pending)):
             raise self._meter.exhausted()
 
@@ -184,7 +101,7 @@ class BatchRun:
                 notes[name] = note
                 self._tell(f"Batch {note['id']} was submitted earlier. Waiting for it.")
                 for row, samples in note["rows"].items():
-                    if job := self._job(row, samples):
+                    if row not in self._held and (job := self._job(row, samples)):
                         call = self._exchange.call(job.request, job.samples)
                         most = self._exchange.most_usage(job.request, call)
                         self._held[row] = self._meter.hold(most, force=True) or 0.0
@@ -230,7 +147,11 @@ class BatchRun:
         name = f"batch {self._ledger.identity.hex()} {file_id}"
         note = {"file": file_id, "id": None, "rejected": [*self._exchange.rejected], "rows": rows}
         self._ledger.cache.note(name, note)
-        note["id"] = self._service.create(file_id, path)
+        try:
+            note["id"] = self._service.create(file_id, path)
+        except Refused:
+            self._ledger.cache.note(name, None)
+            raise
         self._ledger.cache.note(name, note)
         self._tell(
             f"Submitted batch {note['id']} of {len(rows):,} requests. It can take up to a day. "
@@ -242,11 +163,24 @@ class BatchRun:
         waiting, pause = dict(notes), 0.2
         while True:
             for name, note in list(waiting.items()):
-                if (state := self._service.state(note["id"]))["status"] in _ENDED:
-                    self._collect(name, waiting.pop(name), state)
+                try:
+                    if (state := self._service.state(note["id"]))["status"] in _ENDED:
+                        self._collect(name, waiting.pop(name), state)
+                except NotFound:
+                    raise self._gone(name, note) from None
             if not waiting:
                 return
             time.sleep(pause := min(60, pause * 1.3))
+
+    def _gone(self, name: str, note: dict[str, Any]) -> ServerError:
+        # Another project's key can't see a batch either, so it is given up only the second time.
+        self._ledger.cache.note(name, None if note.get("gone") else note | {"gone": True})
+        advice = (
+            "It is given up; the next run asks for its requests again."
+            if note.get("gone")
+            else "Check that OPENAI_API_KEY is the one that submitted it, and run again."
+        )
+        return ServerError(f"The server no longer has batch {note['id']} or its results. {advice}")
 
     def _collect(self, name: str, note: dict[str, Any], state: dict[str, Any]) -> None:
         as_sent = replace(self._exchange, rejected=set(note["rejected"]))
@@ -263,16 +197,24 @@ class BatchRun:
         for row, samples in list(rows.items()):
             if job := self._job(row, samples):
                 del rows[row]
-                self._meter.settle(self._held.pop(row), UNBILLED)
+                self._settle(row, UNBILLED)
                 self._ledger.keep(job, dict.fromkeys(samples, lost))
-        # Rows of other runs stay in the note, for those runs to collect.
+        # Rows that only another run wants stay in the note, for that run to collect.
+        stored = self._ledger.cache.get
+        rows = {
+            row: samples for row, samples in rows.items() if samples[0] not in stored(_key_of(row))
+        }
         self._ledger.cache.note(name, note | {"rows": rows} if rows else None)
+
+    def _settle(self, row: str, usage: Usage | None) -> None:
+        if row in self._held:
+            self._meter.settle(self._held.pop(row), usage)
 
     def _read(self, job: Job, row: str, result: dict[str, Any], as_sent: Exchange) -> None:
         call = as_sent.call(job.request, job.samples)
         response = result.get("response") or {}
         status, body = response.get("status_code") or 500, response.get("body")
-        self._meter.settle(self._held.pop(row), read_usage(body) if status == 200 else UNBILLED)
+        self._settle(row, read_usage(body) if status == 200 else UNBILLED)
         otherwise = Reply("", "failed", error="The server sent too few choices")
         try:
             if status != 200:

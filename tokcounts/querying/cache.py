@@ -10,6 +10,7 @@ import hashlib
 import json
 import os
 import sqlite3
+import sys
 import threading
 import time
 import warnings
@@ -20,6 +21,7 @@ from pathlib import Path
 from typing import Any
 
 import platformdirs
+from filelock import FileLock, Timeout
 
 from ..exceptions import TokcountsError
 from .records import Reply, Request, TokenLogprob
@@ -195,6 +197,23 @@ class ReplyCache:
                 self._database.execute(
                     "REPLACE INTO notes VALUES (?, ?)", [name, json.dumps(value)]
                 )
+
+    @contextmanager
+    def turn(self, name: bytes) -> Iterator[None]:
+        """Wait until no other user of this cache has the turn called `name`. A kill frees it."""
+        if self.path is None:
+            yield
+            return
+        lock = FileLock(self.path.with_name("locks") / name.hex())
+        try:
+            lock.acquire(timeout=0)
+        except Timeout:
+            print("Another process is asking the same. Waiting for it.", file=sys.stderr)
+            lock.acquire()
+        try:
+            yield
+        finally:
+            lock.release()
 
     def close(self) -> None:
         """Close the file."""

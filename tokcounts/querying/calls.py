@@ -94,7 +94,7 @@ class _Halted(Exception):
     """The run is stopping, so this worker sends nothing more."""
 
 
-_GRACE = 5  # seconds
+_GRACE, _GRACE_AFTER_FAULT = 5, 30  # seconds; whoever interrupts is watching
 
 # %% ../../nbs/querying/17_calls.ipynb #9bc19fa9
 Keep = Callable[[Job, Mapping[int, Reply]], None]
@@ -129,7 +129,8 @@ class Caller:
             workers.add_done_callback(lambda _: self._halt())
             try:
                 await self._halted.wait()
-                await asyncio.wait([workers], timeout=_GRACE)
+                grace = _GRACE_AFTER_FAULT if isinstance(self._error, ServerError) else _GRACE
+                await asyncio.wait([workers], timeout=grace)
             finally:
                 workers.cancel()
                 with suppress(asyncio.CancelledError):

@@ -71,7 +71,7 @@ def read_model_list(listing: Any, model: str) -> dict[str, Any]:
     entries = listing.get("data") if isinstance(listing, dict) else None
     entries = [e for e in entries if isinstance(e, dict)] if isinstance(entries, list) else []
     named = [entry for entry in entries if entry.get("id") in (model, f"{model}:latest")]
-    entry = next(iter(named or entries), {})
+    entry: dict[str, Any] = next(iter(named or entries), {})
     owners = {"llamacpp": "llama-server", "vllm": "vllm", "library": "ollama"}
     if not (server := owners.get(str(entry.get("owned_by")))):
         return {}
@@ -111,14 +111,14 @@ _SETTING_OF = {
 
 # %% ../../nbs/querying/11_dialects.ipynb #142d7c77
 def _wanted_fields(request: Request, sample: int, dialect: Dialect, chat: bool) -> dict[str, Any]:
-    fields: dict[str, Any] = {"temperature": request.temperature}
+    fields: dict[str, Any] = {"temperature": float(request.temperature)}
     if request.top_p != 1 or dialect.self_hosted:
-        fields["top_p"] = request.top_p
+        fields["top_p"] = float(request.top_p)
     if request.temperature:
         fields["seed"] = int.from_bytes(digest([request.seed, request.prompt, sample])[:4]) // 4
     if request.stop:
         fields["stop"] = list(request.stop)
-    if top := request.top_logprobs:
+    if top := int(request.top_logprobs):
         fields.update({"logprobs": True, "top_logprobs": top} if chat else {"logprobs": top})
     if request.constraint is not None and dialect.constraint_field:
         pattern = whole_reply_pattern(request.constraint)
@@ -147,7 +147,7 @@ def build_call(
     budget = next((name for name in budgets if name not in unsent), budgets[0])
     samples = samples[:1] if "n" in unsent else samples[:128]  # OpenAI's limit
 
-    wanted = {budget: request.max_tokens, **_wanted_fields(request, samples[0], dialect, chat)}
+    wanted = {budget: int(request.max_tokens), **_wanted_fields(request, samples[0], dialect, chat)}
     fields = {**dialect.always, **wanted, "n": len(samples) if len(samples) > 1 else None}
     fields = {name: value for name, value in fields.items() if name not in unsent} | dict(extra)
     dropped = {_SETTING_OF.get(name) for name in wanted if fields.get(name) != wanted[name]}

@@ -84,6 +84,8 @@ class Exchange:
     def give_up(self, fault: Fault, call: Call) -> Reply:
         """The reply that records `fault`. Raises instead if the whole run must stop."""
         if fault.kind in ("fatal", "rejected") or fault.unreachable:
+            if fault.status == 404 and call.path == "/completions":
+                fault.message += " (A chat model takes no raw prompt; see evaluate's --chat.)"
             raise self.endpoint.explain(fault) from None
         if fault.kind == "refused":
             return Reply("", "refused", dropped_settings=call.dropped, error=fault.message)

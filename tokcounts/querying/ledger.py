@@ -35,7 +35,8 @@ class Ledger:
 
     def __init__(self, requests: Sequence[Request], backend: Backend, cache: ReplyCache) -> None:
         self.requests, self.backend, self.cache = requests, backend, cache
-        self.identity = digest(backend.identity())
+        self.model = backend.identity() | backend.observed()
+        self.identity = digest(self.model)
         self.keys: list[bytes] = []
         self.new = 0  # samples that were answered in this run
         self.on_progress: Callable[[int], object] = lambda count: None
@@ -65,12 +66,13 @@ class Ledger:
             self._fill(position, stored)
         return self.missing(position)
 
-    def _fill(self, position: int, replies: Mapping[int, Reply]) -> None:
+    def _fill(self, position: int, replies: Mapping[int, Reply], *, new: bool = False) -> None:
         with self._lock:
             slots = self._slots[self.keys[position]]
             empty = [sample for sample in self.missing(position) if sample in replies]
             for sample in empty:
                 slots[sample] = replies[sample]
+                self.new += new and replies[sample].answered
             self.on_progress(len(empty))
 
     def check(self, *, raise_too_long: bool) -> None:
@@ -89,16 +91,14 @@ class Ledger:
     def jobs(self) -> Iterator[Job]:
         """What is still to be asked, one request at a time."""
         for position in self.pending:
-            if samples := self._look_up(position):
+            if self.missing(position) and (samples := self._look_up(position)):
                 yield Job(position, self.requests[position], samples)
 
     def keep(self, job: Job, replies: Mapping[int, Reply]) -> None:
         """Record replies to `job` by sample number: in the cache first, in one transaction."""
         if self.backend.cacheable:
             replies = self.cache.put(self.keys[job.position], replies)
-        with self._lock:
-            self.new += sum(reply.answered for reply in replies.values())
-        self._fill(job.position, replies)
+        self._fill(job.position, replies, new=True)
 
     def replies(self, otherwise: Reply) -> list[list[Reply]]:
         """The replies to each request, with `otherwise` for each sample that has none."""

@@ -74,7 +74,7 @@ class PromptLengths:
     def at_most(self, request: Request) -> int:
         """A count that the server's should not exceed."""
         length = self.count(request) if self.exact else prompt_bytes(request)
-        return length + length // 20 + chat_overhead(request) + _TEMPLATE_SLACK
+        return length + length // 20 + 2 * (chat_overhead(request) + _TEMPLATE_SLACK)
 
     def was_cut(self, request: Request, seen: int) -> bool:
         """Whether a server that read `seen` tokens can't have read the whole prompt."""
@@ -84,4 +84,4 @@ class PromptLengths:
         if request.cut or isinstance(request.prompt, str):
             return seen < count - 1  # a start token may differ
         lean = count - len(request.prompt)  # as if each message took one token less to mark
-        return seen < max(lean - _TEMPLATE_SLACK, 0) or seen < self._text_tokens(request) - 1
+        return seen < lean - _TEMPLATE_SLACK or seen < self._text_tokens(request) - 1

@@ -9,7 +9,6 @@ import functools
 import math
 import numbers
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -78,21 +77,26 @@ def hand_tariff(price: Price | tuple[float, ...]) -> Tariff:
 
 # %% ../../nbs/querying/06_prices.ipynb #38e65934
 @functools.cache
-def list_tariff(model: str, url: str, *, batch: bool = False) -> Tariff | None:
-    """The list price of `model` at `url`, or None if it is unknown."""
+def list_tariff(
+    model: str, url: str, *, batch: bool = False, tier: str | None = None
+) -> Tariff | None:
+    """The list price of `model` at `url` in a service `tier`, or None if it is unknown."""
     import genai_prices
 
     thousand = genai_prices.Usage(input_tokens=1000, output_tokens=0)
     for address in (url, None):
-        with suppress(LookupError):
+        try:
             found = genai_prices.calc_price(thousand, model, provider_api_url=address)
             break
+        except LookupError as error:
+            if "Unable to find model" in str(error):
+                return None  # the provider is known, so another's price would be wrong
     else:
         return None
     info, provider = found.model, found.provider
     if not any(vars(found.model_price).values()) and not model.endswith(":free"):
         return None  # listed, but with no price
-    context = {"processing": "batch"} if batch else None
+    context = {"processing": "batch"} if batch else {"service_tier": tier} if tier else None
     has_batch_rate = any(variant.when == context for variant in info.price_variants or ())
     factor = 0.5 if batch and provider.id == "openai" and not has_batch_rate else 1.0
 

@@ -23,8 +23,17 @@ class Message(NamedTuple):
     role: str  # "system", "user" or "assistant"
     content: str
 
-# %% ../../nbs/querying/00_records.ipynb #00950587
+# %% ../../nbs/querying/00_records.ipynb #10d408d9
 CUTS = ("l2r", "r2l", "single")
+
+
+def _as_message(turn: Any) -> Message:
+    match turn:
+        case Message(str(), str()):
+            return turn
+        case {"role": str(role), "content": str(content)} | (str(role), str(content)):
+            return Message(role, content)
+    raise InputError(f"A message is a role and a text, not {turn!r}.")
 
 # %% ../../nbs/querying/00_records.ipynb #e5169a66
 @dataclass(frozen=True, slots=True)
@@ -49,6 +58,10 @@ class Request:
         check_count("top_logprobs", self.top_logprobs)
         if not self.prompt:
             raise InputError("A prompt can't be empty.")
+        if not isinstance(self.prompt, str):
+            object.__setattr__(self, "prompt", tuple(map(_as_message, self.prompt)))
+        stop = (self.stop,) if isinstance(self.stop, str) else tuple(self.stop)
+        object.__setattr__(self, "stop", stop)
         if not self.temperature >= 0:
             raise InputError(f"temperature must be at least 0, not {self.temperature}.")
         if not 0 < self.top_p <= 1:
@@ -133,6 +146,10 @@ class Backend(ABC):
     @abstractmethod
     def identity(self) -> dict[str, Any]:
         """Everything on the model's side that can change a reply, as JSON. Never a key."""
+
+    def observed(self) -> dict[str, Any]:
+        """More of the same that is learnt only in use, such as which model a server has loaded."""
+        return {}
 
     @abstractmethod
     def count_prompt_tokens(self, request: Request) -> int:

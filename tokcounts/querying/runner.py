@@ -8,11 +8,10 @@ from __future__ import annotations
 import sys
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from filelock import FileLock, Timeout
 from tqdm import tqdm
 
 from ..exceptions import InputError, TokcountsError, unknown_choice
@@ -52,22 +51,10 @@ class Answers:
         return f"<Answers: {describe(self.summary)}>"
 
 # %% ../../nbs/querying/03_runner.ipynb #46efcf3e
-@contextmanager
-def _alone(ledger: Ledger) -> Iterator[None]:
-    if ledger.backend.free or ledger.cache.path is None:
-        yield
-        return
-    run = digest(sum(map(int.from_bytes, ledger.keys))).hex()  # in any order
-    lock = FileLock(ledger.cache.path.with_name("locks") / run)
-    try:
-        lock.acquire(timeout=0)
-    except Timeout:
-        print("Another process is asking the same. Waiting for its replies.", file=sys.stderr)
-        lock.acquire()
-    try:
-        yield
-    finally:
-        lock.release()
+def _alone(ledger: Ledger) -> AbstractContextManager[None]:
+    if ledger.backend.free:
+        return nullcontext()
+    return ledger.cache.turn(digest(sum(map(int.from_bytes, ledger.keys))))  # in any order
 
 # %% ../../nbs/querying/03_runner.ipynb #311c85c5
 def _open_ledger(requests: Sequence[Request], backend: Backend, cache: ReplyCache) -> Ledger:
@@ -76,7 +63,7 @@ def _open_ledger(requests: Sequence[Request], backend: Backend, cache: ReplyCach
     backend.recall(cache)
     ledger = Ledger(requests, backend, cache)
     backend.look(needed=bool(ledger.pending), cache=cache)
-    changed = digest(backend.identity()) != ledger.identity
+    changed = backend.identity() | backend.observed() != ledger.model
     return Ledger(requests, backend, cache) if changed else ledger
 
 # %% ../../nbs/querying/03_runner.ipynb #82f3b8e9
@@ -128,6 +115,7 @@ def _progress(ledger: Ledger, shown: bool) -> Iterator[None]:
         unit=" replies",
         disable=not shown,
         file=sys.stderr,
+        delay=0 if ledger.backend.free else 0.01,  # a wrong key gets its one line, and no bar
         smoothing=0.05,
         mininterval=0.2 if watched else 10,
     ) as bar:
@@ -194,7 +182,7 @@ def ask(
 
     not_asked = Reply("", "failed", error=f"Not answered. {stopped or 'The back end skipped it.'}")
     replies = ledger.replies(otherwise=not_asked)
-    summary = summarize(ledger, replies, meter, stopped and str(stopped))
+    summary = summarize(ledger, replies, meter, str(stopped) if stopped else None)
     if stopped and summary["unanswered"] == summary["samples"]:
         raise stopped
     if too_long == "raise" and 0 < summary["samples"] == summary["statuses"].get("too_long"):

@@ -27,7 +27,7 @@ def summarize(
     known = meter.tariff is not None or ledger.backend.free or not ledger.pending
     return {
         "model": ledger.backend.name,
-        "identity": ledger.backend.identity(),
+        "identity": ledger.model,
         "requests": len(replies),
         "samples": len(samples),
         "new": ledger.new,

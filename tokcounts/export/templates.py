@@ -167,17 +167,19 @@ configs:
 HF_README = """
 Load it from this folder, and score a reply to a row:
 
+    import os
     from datasets import load_dataset
     from tokcounts_scorers.export.scorers import score
 
-    rows = load_dataset(".", split="test")
+    rows = load_dataset(os.getcwd(), split="test")
     print(score(rows[0]["target"], rows[0]))
 """
 
 # %% ../../nbs/export/02_templates.ipynb #c6cac393
 README = """# {name}
 
-{count:,} prompts, written by tokcounts {version}. {about}
+{count:,} prompts, written by tokcounts {version}.
+{about}
 {usage}
 Replies are scored exactly by `tokcounts_scorers/`, a copy of tokcounts' own readers (MIT) that
 needs only Python 3.11 or later. Rows that share a `cluster` are not independent.
@@ -189,9 +191,10 @@ They test arithmetic under different number formats, after Singh and Strouse (ar
 Each is a conversation, in `messages`. For a model with no chat template, `prompt` has it as text.
 """,
     "retrieval": """
-They test key retrieval in code, after Assogba and Ren (arXiv 2407.21049). Filler from HumanEval
-is OpenAI's (MIT). Each `prompt` is a raw completion, to be sent with no chat template; in Inspect,
-a server takes it through `openai-api-completions/` or `vllm-completions/`. Neither lm-eval nor
-Inspect enforces `force_decode_regex`, so their scores compare with those of
-`tokcounts evaluate --no-constraint`.""",
+They test key retrieval in code, after Assogba and Ren (arXiv 2407.21049). Any filler from
+HumanEval is OpenAI's (MIT).
+
+Each `prompt` is a raw completion, to be sent with no chat template; in Inspect, a server takes it
+through `openai-api-completions/` or `vllm-completions/`. Neither lm-eval nor Inspect enforces
+`force_decode_regex`, so their scores compare with `tokcounts evaluate --no-constraint`.""",
 }

@@ -109,7 +109,7 @@ def warn_of_rows_above(name: object, above: Sequence[Sequence[str]], header: Seq
             return warnings.warn(message, stacklevel=2)
 
 # %% ../nbs/base/12_cells.ipynb #97bed429
-MAX_ROWS, MAX_COLUMNS, MAX_CELLS = 10_000_000, 16_384, 500_000_000
+MAX_ROWS, MAX_COLUMNS, MAX_CELLS = 10_000_000, 16_384, 200_000_000
 
 
 def check_shape(name: object, rows: int, columns: int) -> None:

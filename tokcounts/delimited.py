@@ -40,20 +40,27 @@ class _Record(NamedTuple):
     open_quote: int | None  # position of a cell whose opening quote has no match
 
 
-def _records(data: bytes, separator: str, start: int = 0) -> Iterator[_Record]:
-    """The records in UTF-8 `data`, from the offset `start`."""
+def _records(
+    data: bytes, separator: str, start: int = 0, spaced: bool = False
+) -> Iterator[_Record]:
+    """The records in UTF-8 `data`, from `start`. If `spaced`, a space follows each separator."""
     mark = re.escape(separator)
     pad = "" if separator == " " else " *+"
     quoted, bare = rf'{pad}"((?:[^"]++|"")*+)"{pad}', rf"([^{mark}\r\n]*+)"
-    cell = re.compile(rf"(?:{quoted}|{bare})(?:({mark})|\r\n|\r|\n|\Z)".encode())
+    escaped = r'"((?:[^"\\]++|\\"?+)*+)"'  # R's write.table puts a backslash before a quote
+    cell = re.compile(
+        rf"(?:{quoted}|{escaped}|{bare})(?:({mark}{' ?+' * spaced})|\r\n|\r|\n|\Z)".encode()
+    )
     cells: list[str] = []
     open_quote = None
     for match in cell.finditer(data, start):
-        in_quotes, text, more = match.groups()
+        in_quotes, with_escapes, text, more = match.groups()
         if not match[0] and not cells:
             return
         if in_quotes is not None:
             text = in_quotes.replace(b'""', b'"')
+        elif with_escapes is not None:
+            text = with_escapes.replace(b'\\"', b'"')
         elif text.startswith(b'"') and text.count(b'"') % 2 and open_quote is None:
             open_quote = len(cells)
         cells.append(text.decode("utf-8", "replace"))
@@ -67,6 +74,7 @@ class _Layout(NamedTuple):
     above: list[list[str]]
     header: list[str]
     body: int  # offset of the first row below the header
+    spaced: bool  # as in `12, 30, 42`
 
 
 def _sniff(data: bytes, required: Collection[str]) -> _Layout:
@@ -80,7 +88,10 @@ def _sniff(data: bytes, required: Collection[str]) -> _Layout:
         position, matches = find_header(rows, required)
         header = rows[position]
         body = records[position].end if records else start
-        layout = _Layout(separator, rows[:position], header, body)
+        spaced = all(cell.startswith(" ") for cell in header[1:] or [""])
+        first_row = head[body:].partition(b"\n")[0] if spaced else b""
+        spaced = spaced and first_row.count(f"{separator} ".encode()) >= len(header) - 1
+        layout = _Layout(separator, rows[:position], header, body, spaced)
         if matches == len(required) > 1:
             return layout
         alike = sum(len(row) == len(header) > 1 for row in rows) if separator != " " else -1
@@ -98,7 +109,8 @@ def _quotes_are_sound(data: bytes, layout: _Layout, rows: int) -> bool:
     if data.find(b'"', layout.body) < 0:
         return True
     unended = not data.endswith(b"\n")
-    if data.find(b'""', layout.body) >= 0 and _count_lines(data, layout.body) == rows - unended:
+    doubled = re.compile(rb'""\w').search(data, layout.body) is not None
+    if doubled and _count_lines(data, layout.body) == rows - unended:
         # A proper CSV writer made this, and no row has swallowed another. Only the end is in doubt.
         last_line = data.rfind(b"\n", 0, -1) + 1
         return all(last.open_quote is None for last in _records(data, layout.separator, last_line))
@@ -135,7 +147,9 @@ def _split_carefully(
 ) -> pd.DataFrame:
     header, first = layout.header, len(layout.above) + 2
     rows = []
-    for number, record in enumerate(_records(data, layout.separator, layout.body), first):
+    for number, record in enumerate(
+        _records(data, layout.separator, layout.body, layout.spaced), first
+    ):
         if (at := record.open_quote) is not None:
             column = (header[at] if at < len(header) else "") or at + 1
             raise InputError(
@@ -182,5 +196,5 @@ def read_delimited(name: object, data: bytes, required: Collection[str] = ()) ->
     if not {name_key(column) for column in required} <= set(map(name_key, layout.header)):
         return frame_of(layout.header, [], 0)  # the missing column is the fault to report
     warn_of_rows_above(name, layout.above, layout.header)
-    frame = _split_quickly(data, layout) if layout.header else None
+    frame = _split_quickly(data, layout) if layout.header and not layout.spaced else None
     return _split_carefully(name, data, layout, required) if frame is None else frame

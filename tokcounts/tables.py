@@ -25,7 +25,7 @@ from .files import StrPath, atomic_write, check_writable
 __all__ = []
 
 # %% ../nbs/base/15_tables.ipynb #b9e37b11
-SCIENTIFIC = r"[-+]?[0-9]+(?:[.,][0-9]+)?[eE]\+?[0-9]{1,3}"
+SCIENTIFIC = r"-?[0-9](?:[.,][0-9]+)?[eE]\+[0-9]{1,3}"  # as spreadsheets write it
 ERROR_VALUE = r"#(?:NAME\?|(?:VALUE|REF|NUM|DIV/0|NULL|SPILL|ERROR)!|#{3,})|Err:[0-9]{3}"
 
 _RISKY = rf"[\t\r]|\s*[-=+@＝＋－＠]|(?:{SCIENTIFIC}|{ERROR_VALUE})\Z"

@@ -21,7 +21,6 @@ from numpy.typing import ArrayLike
 
 from ..cells import as_text
 from ..exceptions import InputError
-from ..tables import SCIENTIFIC
 
 # %% auto #0
 __all__ = []
@@ -68,7 +67,7 @@ class Source:
             cause = "to a spreadsheet. Use the original file, or import the column as text."
         else:
             cause = "by being held as a float. Read the file with read_results."
-        return self.fault(position, column, value, f"has lost digits {cause}")
+        return self.fault(position, column, value, f"has probably lost digits {cause}")
 
     def warn(self, rows: Collection[int], column: str, problem: str) -> None:
         """One warning for all cells that share a problem."""
@@ -110,7 +109,7 @@ def _readings(text: str) -> dict[str, int]:
 # %% ../../nbs/arithmetic/10_columns.ipynb #a7d8b13c
 def scientific_value(text: str) -> tuple[int, bool] | None:
     """The integer that `text` gives in scientific notation, and whether it is surely exact."""
-    if not re.fullmatch(SCIENTIFIC, text) or len(text) > 300:
+    if not re.fullmatch(r"[-+]?[0-9]{1,200}(?:[.,][0-9]{1,200})?[eE]\+?[0-9]{1,3}", text):
         return None
     number = Decimal(text.replace(",", "."))
     value = int(number)

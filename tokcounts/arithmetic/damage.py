@@ -156,14 +156,15 @@ def _rounded(replies: _Replies) -> Iterator[_Suspect]:
         if re.fullmatch("-?[0-9]{16,299}", spelt):
             if _is_rounding(int(text), int(spelt)):
                 yield _Suspect(row, lost=True)
-        elif _is_rounding(int(text), replies.true_answer(row)):
-            yield _Suspect(row, lost=True)
-        elif len(text.strip("-0")) > 12:
-            yield _Suspect(row, doubt="only zeros follow the 15th digit, as if it was rounded.")
+        elif len(text.strip("-0")) > 12:  # a model may well write a round number
+            lost = _is_rounding(int(text), replies.true_answer(row))
+            yield _Suspect(
+                row, None, lost, "only zeros follow the 15th digit, as if it was rounded."
+            )
 
 # %% ../../nbs/arithmetic/11_damage.ipynb #231939f6
 def _made_floats(replies: _Replies) -> Iterator[_Suspect]:
-    pointed = replies.like("-?[0-9]+[.,]00?").copy()
+    pointed = replies.like(r"-?[0-9]+[.,]00?|-?[0-9]{1,3}(?:,[0-9]{3})+\.00").copy()
     if not pointed.any() or replies.like("-?[0-9]+").any():
         return
     others = replies.like("-?[0-9][0-9.,]*") & ~pointed
@@ -182,38 +183,55 @@ def _lost_zeros(replies: _Replies) -> Iterator[_Suspect]:
         surely_float = replies.were_floats and number_format.separator == "."
         if not surely_float and (rows & replies.like(rf"-?[0-9]+{mark}[0-9]+0")).any():
             continue
-        short = replies.like(rf"-?[0-9]{{1,{size}}}(?:{mark}[0-9]{{0,{size - 1}}})?")
+        short = replies.like(rf"-?[0-9]{{1,{size}}}(?:[.,][0-9]{{0,{size - 1}}})?")
         for row, text in replies.where(rows & short):
             expected = number_format(replies.true_answer(row))
             if expected.count(number_format.separator) == 1 and len(text) < len(expected):
-                looks_cut = expected.rstrip("0.,") == text.rstrip("0.,")
-                yield _Suspect(row, lost=looks_cut or surely_float)
+                looks_cut = float(expected.replace(",", ".")) == float(text.replace(",", "."))
+                has_mark = number_format.separator in text or number_format.separator == "."
+                yield _Suspect(row, lost=surely_float or (looks_cut and has_mark))
     if "logprobs_json" in replies.df:
         padded = replies.df["logprobs_json"].str.match(r'\[\{"token": ?"[0 ]').to_numpy(bool)
         if padded.any():
             for row, _ in replies.where(padded & replies.like("[1-9][0-9]*")):
                 yield _Suspect(row)
 
-# %% ../../nbs/arithmetic/11_damage.ipynb #27f977bd
+# %% ../../nbs/arithmetic/11_damage.ipynb #0b103069
+def _bare_replies(replies: _Replies, rows: NDArray[np.bool_], mark: str) -> Iterator[_Suspect]:
+    for row, text in replies.where(rows & replies.like("-?[1-9][0-9]{3,14}")):
+        original = f"{int(text):,}".replace(",", mark)
+        tokens, groups = replies.cell(row, "completion_tokens"), original.count(mark) + 1
+        counted = replies.cell(row, "tokenizer", "cl100k_base") == "cl100k_base"
+        if tokens is None or not counted or groups < 3:
+            doubt = (
+                f"no reply has {mark!r} between its digits. If a spreadsheet dropped them, "
+                "the answers are sound but format_match is not."
+            )
+            yield _Suspect(row, doubt=doubt)
+        elif tokens - text.startswith("-") in (2 * groups - 1, 2 * groups):  # maybe an end token
+            yield _Suspect(row, original)
+
+
 def _lost_separators(replies: _Replies) -> Iterator[_Suspect]:
+    shown_lost = set()
     for number_format, rows in replies.formats(",. "):
         mark = number_format.separator
-        bare = rows & replies.like("-?[1-9][0-9]{3,14}")
         grouped = rf"-?[1-9][0-9]{{0,2}}(?:{re.escape(mark)}[0-9]{{3}})+"
-        if number_format.chunk_size != 3 or not bare.any() or replies.like(grouped).any():
-            continue
-        for row, text in replies.where(bare):
-            original = f"{int(text):,}".replace(",", mark)
-            tokens, groups = replies.cell(row, "completion_tokens"), original.count(mark) + 1
-            counted = replies.cell(row, "tokenizer", "cl100k_base") == "cl100k_base"
-            if tokens is not None and counted and groups > 2:
-                if tokens - text.startswith("-") in (2 * groups - 1, 2 * groups):
-                    yield _Suspect(row, original)
-            elif original == number_format(int(text)):
-                yield _Suspect(row, doubt=f"no reply has {mark!r} between its digits. {_DROPPED}")
+        if number_format.chunk_size == 3 and not replies.like(grouped).any():
+            for suspect in _bare_replies(replies, rows, mark):
+                if suspect.original or number_format.direction == "r2l":
+                    shown_lost |= {mark} if suspect.original else set()
+                    yield suspect
+    if "," in shown_lost:  # models also write commas where none were asked for
+        everywhere = _bare_replies(replies, np.ones(len(replies.df), bool), ",")
+        yield from (suspect for suspect in everywhere if suspect.original)
 
-
-_DROPPED = "If a spreadsheet dropped them, the answers are sound but format_match is not."
+# %% ../../nbs/arithmetic/11_damage.ipynb #38e07046
+def _regrouped(replies: _Replies) -> Iterator[_Suspect]:
+    spaced = replies.like("-?[0-9]{1,3}(?:[\u00a0\u202f’][0-9]{3})+")
+    if spaced.any() and not replies.like("-?[1-9][0-9]{0,2}(?: [0-9]{3})+").any():
+        doubt = 'grouped as a spreadsheet displays numbers. Only parser="lenient" reads that.'
+        yield from (_Suspect(row, doubt=doubt) for row, _ in replies.where(spaced))
 
 # %% ../../nbs/arithmetic/11_damage.ipynb #fa0a85bb
 _CELL_LIMIT = 32_767
@@ -239,9 +257,10 @@ def check_logprobs(df: pd.DataFrame, source: Source) -> None:
 
 # %% ../../nbs/arithmetic/11_damage.ipynb #592cbc19
 def _significant(text: str) -> str | None:
-    return re.sub("[^0-9]", "", text).strip("0") if re.fullmatch(r"[-+0-9,.\s]+", text) else None
+    """The digits that survive when `text` is read as a number, if it is one."""
+    return re.sub("[^0-9]", "", text).strip("0") if re.fullmatch(r"[-+0-9,.’\s]+", text) else None
 
-
+# %% ../../nbs/arithmetic/11_damage.ipynb #7b3513ef
 def repair_replies(
     df: pd.DataFrame,  # with typed columns
     source: Source,
@@ -251,7 +270,7 @@ def repair_replies(
 ) -> pd.Series[str]:
     """The `response` column, with what a spreadsheet or pandas did to it undone."""
     replies = _Replies(df, were_floats)
-    rules = [_rounded, _replaced, _made_floats, _lost_zeros, _lost_separators]
+    rules = [_rounded, _replaced, _made_floats, _lost_zeros, _lost_separators, _regrouped]
     restored: dict[int, str] = {}
     doubts: dict[str, list[int]] = {}
     for row, original, lost, doubt in (suspect for rule in rules for suspect in rule(replies)):

@@ -72,20 +72,29 @@ _NO_NAME = re.compile(r"|Unnamed[:.] ?\.?\d+(?:\.\d+)*|X(?:\.\d+)?|\.\.\.\d+|__i
 
 def _without_row_numbers(cells: pd.DataFrame) -> pd.DataFrame:
     counts = [
-        bool(_NO_NAME.fullmatch(str(name)) and column.str.fullmatch("[0-9,. ]*").all())
+        bool(
+            _NO_NAME.fullmatch(str(name))
+            and column.str.fullmatch("[-+0-9,.eE \u00a0\u202f]*").all()
+        )
         for name, column in cells.items()
     ]
     names = [name or f"column_{number}" for number, name in enumerate(cells.columns, 1)]
     return cells.set_axis(names, axis=1).loc[:, np.logical_not(counts)]
 
-# %% ../../nbs/arithmetic/12_results.ipynb #501fd343
+# %% ../../nbs/arithmetic/12_results.ipynb #02848a82
 _CHOICES = {"operation": tuple(OPERATIONS), "status": get_args(Status)}  # each default comes first
+
+
+def _label(text: str) -> str:
+    text = text.strip()
+    is_ours = re.fullmatch(r"nosep|same|single|(?:\w+_)?(?:l2r|r2l)", text, re.IGNORECASE)
+    return text.lower() if is_ours else text
 
 
 def _is_tidy(label: object, name: str) -> bool:
     if name in _CHOICES:
         return label in _CHOICES[name]
-    return not isinstance(label, str) or (label == unguard(label).strip() and label not in MISSING)
+    return not isinstance(label, str) or (label == _label(unguard(label)) and label not in MISSING)
 
 
 def _to_text(column: pd.Series[Any], name: str, source: Source, guarded: bool) -> pd.Series[str]:
@@ -93,11 +102,13 @@ def _to_text(column: pd.Series[Any], name: str, source: Source, guarded: bool) -
         return column
     if column.dtype == "str" and name in TEXTS and not guarded:
         return column
+    if column.dtype == "str" and name == "logprobs_json" and not source.is_file:
+        return column  # most of a table's bytes, and JSON needs no guard
     if column.dtype.kind == "f" and column.isna().all():
         return pd.Series(_CHOICES.get(name, [np.nan])[0], column.index, "str")
     texts = unguard_column(as_text(column)) if guarded else as_text(column)
     if name in LABELS:
-        texts = texts.str.strip()
+        texts = text_column(texts.map(_label), texts.index)
     absent = texts.isin(MISSING) if name in LABELS else (texts == "") | (texts == "NA")
     if choices := _CHOICES.get(name):
         texts = texts.mask(absent, choices[0]).str.lower()

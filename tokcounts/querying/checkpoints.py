@@ -19,10 +19,11 @@ from ..tokenizing import Tokenizer, load_tokenizer
 if TYPE_CHECKING:
     from transformers import PreTrainedModel
 
-DTYPE_BYTES = {"float32": 4, "bfloat16": 2, "float16": 2}
-
 # %% auto #0
-__all__ = ['DTYPE_BYTES']
+__all__ = []
+
+# %% ../../nbs/querying/26_checkpoints.ipynb #8c8bc1aa
+DTYPE_BYTES = {"float32": 4, "bfloat16": 2, "float16": 2}
 
 # %% ../../nbs/querying/26_checkpoints.ipynb #6f4e49d2
 def _weight_files(names: Iterable[str]) -> list[str]:
@@ -127,9 +128,7 @@ class Checkpoint:
     def weight_bytes(self) -> tuple[int, int] | None:
         """The size of the weight files that are still to download, and of all, if known."""
         here = {path.name: path.stat().st_size for path in self._local_weights()}
-        # Shards are named like model-00001-of-00004.safetensors.
-        shards = [Path(name).stem.partition("-of-")[2] or "1" for name in here]
-        if self.is_folder or (shards and shards[0].lstrip("0") == str(len(here))):
+        if self.is_folder or self._has_all_weights():
             return 0, sum(here.values())
         from huggingface_hub import HfApi
 
@@ -141,6 +140,23 @@ class Checkpoint:
         names = _weight_files(sizes)
         total = sum(sizes[name] for name in names)
         return (total - sum(here.get(name, 0) for name in names), total) if names else None
+
+    def is_here(self) -> bool:
+        """Whether the model can be loaded without asking the hub."""
+        if self.is_folder:
+            return True
+        from huggingface_hub import try_to_load_from_cache
+
+        # It names the end tokens. The cache also remembers if there is no such file.
+        settings = try_to_load_from_cache(
+            self.source, "generation_config.json", revision=self.version
+        )
+        return settings is not None and self._has_all_weights()
+
+    def _has_all_weights(self) -> bool:
+        # Shards are named like model-00001-of-00004.safetensors.
+        counts = [path.stem.partition("-of-")[2] or "1" for path in self._local_weights()]
+        return bool(counts) and counts[0].lstrip("0") == str(len(counts))
 
     def _local_weights(self) -> list[Path]:
         names = _weight_files(path.name for path in self.folder.iterdir())
@@ -173,6 +189,7 @@ def load_weights(checkpoint: Checkpoint, dtype: str, device: str) -> PreTrainedM
             checkpoint.source,
             revision=revision,
             dtype=getattr(torch, dtype),
+            local_files_only=checkpoint.is_here(),
             trust_remote_code=False,
             output_loading_info=True,
         )

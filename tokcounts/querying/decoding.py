@@ -17,10 +17,11 @@ from ..exceptions import InputError
 from .prompts import Prompt
 from .records import Reply, Request, Status, TokenLogprob
 
-Logprobs = NDArray[np.float32]  # of every token, at one position
-
 # %% auto #0
-__all__ = ['Logprobs']
+__all__ = []
+
+# %% ../../nbs/querying/22_decoding.ipynb #1d9d18e6
+Logprobs = NDArray[np.float32]  # of every token, at one position
 
 # %% ../../nbs/querying/22_decoding.ipynb #9531e072
 _ESCAPE_CLASS_OR_END = regex.compile(r"\\.|\[\^?\]?(?:\\.|[^\]\\])*\]|\$", regex.DOTALL)

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import functools
 import re
+import warnings
 from collections.abc import Sequence
 from itertools import groupby
 from typing import NamedTuple
@@ -16,7 +17,7 @@ from .records import Message, Request
 from ..tokenizing import Tokenizer
 
 # %% auto #0
-__all__ = ['vocabulary_bytes']
+__all__ = []
 
 # %% ../../nbs/querying/20_prompts.ipynb #d17ff456
 _LABELS = {"user": "Question:\n", "assistant": "Answer:\n"}
@@ -63,6 +64,12 @@ def prompt_text(tokenizer: Tokenizer, prompt: str | Sequence[Message]) -> str:
         )
     except TemplateError as error:
         raise InputError(f"The model's chat template refuses this conversation: {error}") from error
+    if not all(content in text for _, content in prompt):
+        warnings.warn(
+            "The model's chat template trims or drops part of a message, so conditions that "
+            "differ only there (trailing spaces, for one) give the same prompt.",
+            stacklevel=1,  # from one place, so that it is shown once
+        )
     return str(text)
 
 # %% ../../nbs/querying/20_prompts.ipynb #711d1482

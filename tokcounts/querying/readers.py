@@ -16,12 +16,13 @@ from transformers import AttentionInterface, Cache, PreTrainedModel
 
 from .decoding import Logprobs
 
-Node = tuple[int, tuple[int, ...]]  # a prompt's place in its batch, and the tokens after it
-
 # %% auto #0
-__all__ = ['Node']
+__all__ = []
 
 # %% ../../nbs/querying/24_readers.ipynb #39f54354
+Node = tuple[int, tuple[int, ...]]  # a prompt's place in its batch, and the tokens after it
+
+
 class Reader(Protocol):
     """Gives a model's logprobs for the next token."""
 
@@ -82,9 +83,12 @@ class PlainReader:
     @torch.inference_mode()
     def extend(self, nodes: Sequence[Node]) -> list[Logprobs]:
         tokens = nodes[-1][1]
+        ids = self._prompt + list(tokens)
+        if len(self._prompt) <= _stable_length(self._config) < len(ids):
+            return self._run(ids, 0, {}, keep=len(nodes))  # the cached positions no longer hold
         if not self._after or self._after != nodes[0][1][:-1]:
             self._after, self._working = (), copy.deepcopy(self._cache)
-        done, ids = len(self._prompt) + len(self._after), self._prompt + list(tokens)
+        done = len(self._prompt) + len(self._after)
         step = len(ids) - done if _attention_only(self._config) else 1  # recurrence goes one by one
         rows = []
         for start in range(done, len(ids), step):
@@ -195,7 +199,10 @@ class SharedReader:
             positions += range(start, stop)
             if stop == len(self._prompts[lane]):
                 ends.append(len(ids) - 1)
-            masks.append(self._hidden(1, 1, stop - start, stop).triu_(start + 1))
+            hidden = torch.ones(
+                1, 1, stop - start, stop, device=self._model.device, dtype=torch.bool
+            )
+            masks.append(self._mask(hidden.triu_(start + 1)))
         sizes = [stretch.stop - stretch.start for stretch in stretches]
 
         def attend(
@@ -229,11 +236,12 @@ class SharedReader:
                 self._used[lane] += 1
         first, last = nodes[0][0], nodes[-1][0] + 1
         width, height = max(self._used[first:last]), max(row for _, row, _ in places) + 1
-        mask = self._hidden(last - first, 1, height, width)
+        hidden = torch.ones(last - first, 1, height, width, dtype=torch.bool)
         for lane in range(first, last):
-            mask[lane - first, :, :, : len(self._prompts[lane])] = 0
+            hidden[lane - first, :, :, : len(self._prompts[lane])] = False
         for node, (lane, row, _) in zip(nodes, places, strict=True):
-            mask[lane - first, 0, row, self._slots[node]] = 0
+            hidden[lane - first, 0, row, self._slots[node]] = False
+        mask = self._mask(hidden.to(self._model.device))
         lanes, rows, slots = torch.tensor(places, device=mask.device).T
 
         def attend(
@@ -250,9 +258,9 @@ class SharedReader:
         positions = [len(self._prompts[lane]) + len(tokens) - 1 for lane, tokens in nodes]
         return self._run(ids, positions, range(len(nodes)), attend)
 
-    def _hidden(self, *shape: int) -> Tensor:
-        """A mask that hides everything."""
-        return torch.full(shape, -torch.inf, dtype=self._model.dtype, device=self._model.device)
+    def _mask(self, hidden: Tensor) -> Tensor:
+        """What attention adds to its scores, made once for all layers."""
+        return torch.zeros_like(hidden, dtype=self._model.dtype).masked_fill_(hidden, -torch.inf)
 
     def _run(
         self, ids: list[int], positions: list[int], wanted: Sequence[int], attend: _Attend

@@ -24,7 +24,7 @@ __all__ = []
 def _plain(value: Any) -> Any:
     return value.tolist() if isinstance(value, np.ndarray | np.generic) else str(value)
 
-
+# %% ../nbs/base/12_cells.ipynb #bbcb4f7c
 def cell_text(value: object) -> str:
     """`value` as a cell's text. A missing value is the empty text."""
     if isinstance(value, str):
@@ -79,12 +79,12 @@ class Header(NamedTuple):
     position: int
     matches: int
 
-
+# %% ../nbs/base/12_cells.ipynb #975a00cb
 def filled(row: Sequence[str]) -> int:
     """How many cells of `row` aren't blank."""
     return sum(bool(cell.strip()) for cell in row)
 
-
+# %% ../nbs/base/12_cells.ipynb #f559c653
 def find_header(rows: Sequence[Sequence[str]], required: Collection[str] = ()) -> Header:
     """The header among the first `rows` of a table."""
     keys = {name_key(name) for name in required}

@@ -147,7 +147,7 @@ def _parse(name: object, text: str, line: int) -> Any:
         cause = getattr(error, "msg", "a number or a nesting that is too long")
         raise InputError(f"{name}, row {line}: broken or cut-off JSON ({cause}).") from error
 
-
+# %% ../nbs/base/14_containers.ipynb #843b146f
 def read_json(name: object, text: str) -> pd.DataFrame:
     """The cells of JSON Lines, or of a JSON list of objects, with rows labelled from 1."""
     check_shape(name, text.count("\n"), 1)

@@ -109,7 +109,7 @@ def _is_broken_utf8(data: bytes) -> bool:
     text = data.decode("utf-8", "replace")
     return len(text) - len(text.encode("ascii", "ignore")) >= 2 * text.count("\ufffd")
 
-
+# %% ../nbs/base/11_decoding.ipynb #8e100b97
 def decode_text(
     data: bytes,
     *,

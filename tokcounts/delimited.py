@@ -39,7 +39,7 @@ class _Record(NamedTuple):
     end: int  # offset of the next record
     open_quote: int | None  # position of a cell whose opening quote has no match
 
-
+# %% ../nbs/base/13_delimited.ipynb #e11ddde0
 def _records(
     data: bytes, separator: str, start: int = 0, spaced: bool = False
 ) -> Iterator[_Record]:
@@ -76,7 +76,7 @@ class _Layout(NamedTuple):
     body: int  # offset of the first row below the header
     spaced: bool  # as in `12, 30, 42`
 
-
+# %% ../nbs/base/13_delimited.ipynb #9aac5066
 def _sniff(data: bytes, required: Collection[str]) -> _Layout:
     stated = re.match(rb'"?sep=([^\w\r\n"\x80-\xff])"?[,;\t]*(?:\r\n|\r|\n)', data, re.IGNORECASE)
     start, head = stated.end() if stated else 0, data[: 2**21]
@@ -104,7 +104,7 @@ def _count_lines(data: bytes, start: int = 0) -> int:
     blocks = (octets[at : at + 2**20] for at in range(0, len(octets), 2**20))
     return sum(int(np.count_nonzero(block == ord("\n"))) for block in blocks)
 
-
+# %% ../nbs/base/13_delimited.ipynb #29d5b894
 def _quotes_are_sound(data: bytes, layout: _Layout, rows: int) -> bool:
     if data.find(b'"', layout.body) < 0:
         return True

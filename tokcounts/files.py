@@ -30,7 +30,7 @@ def _cannot_write(path: StrPath, cause: OSError | str) -> InputError:
         cause = "the disk is full" if full else (cause.strerror or str(cause)).lower()
     return InputError(f"Can't write {path}: {cause}.")
 
-
+# %% ../nbs/base/10_files.ipynb #9b827f0d
 def _temporary_name(folder: Path) -> Path:
     return folder / f".tokcounts-{secrets.token_hex(6)}.tmp"
 

@@ -74,12 +74,12 @@ def find_manifest(csv_path: StrPath) -> dict[str, Any] | None:
     except InputError:
         return None
 
-
+# %% ../nbs/base/16_runs.ipynb #e1199cf6
 def _hash_of(path: Path) -> str:
     with open(path, "rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
-
+# %% ../nbs/base/16_runs.ipynb #0d2314d1
 def is_unedited(csv_path: StrPath, manifest: Mapping[str, Any] | None) -> bool:
     """Whether the table is, byte for byte, one that the run of `manifest` saved."""
     if manifest is None:
@@ -139,7 +139,7 @@ def _turn_in(folder: Path) -> Iterator[None]:
                 fcntl.flock(handle, fcntl.LOCK_EX)
         yield
 
-
+# %% ../nbs/base/16_runs.ipynb #3aa4869e
 def _names(path: Path) -> Iterator[Path]:
     """`a.csv`, `a_2.csv`, `a_3.csv` and so on."""
     stem = re.sub(r"(?:\.csv)?(?:\.gz)?$", "", path.name)
@@ -210,7 +210,7 @@ def _as_json(value: Mapping[str, Any]) -> dict[str, Any]:
 
     return dict(json.loads(json.dumps(dict(value), default=plain), parse_constant=str))
 
-
+# %% ../nbs/base/16_runs.ipynb #feb1862a
 def claim_output(
     name: str,  # of the run, for the default path
     out: StrPath | None,  # `None`: results/{date}_{name}.csv, numbered if another run has that

@@ -43,7 +43,7 @@ def guard(text: str) -> str:
         text = _UNWRITABLE.sub(lambda match: f"_x{ord(match[0]):04X}_", text)
     return "'" + text if _NEEDS_GUARD.match(text) else text
 
-
+# %% ../nbs/base/15_tables.ipynb #8df28dd0
 def unguard(cell: str) -> str:
     """The text that a stored `cell` stands for."""
     text = cell[1:] if _GUARDED.match(cell) else cell
@@ -71,7 +71,7 @@ def _written(value: Any) -> str:
     cell = guard(value)
     return '"' + cell.replace('"', '""') + '"' if _NEEDS_QUOTES.search(cell) else cell
 
-
+# %% ../nbs/base/15_tables.ipynb #8d01b2ab
 def _written_column(column: pd.Series[Any]) -> list[str]:
     if column.dtype.kind in "iub":
         return as_text(column).tolist()
@@ -97,7 +97,7 @@ def check_table_path(path: StrPath) -> None:
         raise InputError(f"Can't write {path}: tables are saved as .csv or .csv.gz, not {suffix}.")
     check_writable(path)
 
-
+# %% ../nbs/base/15_tables.ipynb #9eee22f5
 def write_table(df: pd.DataFrame, path: StrPath, *, overwrite: bool = True) -> None:
     """Save `df` as CSV, atomically. Missing values become empty cells."""
     check_table_path(path)
@@ -106,6 +106,8 @@ def write_table(df: pd.DataFrame, path: StrPath, *, overwrite: bool = True) -> N
 
 # %% ../nbs/base/15_tables.ipynb #f38fe5e7
 def _read_any(path: StrPath, required: Collection[str], sheet: str | None) -> pd.DataFrame:
+    if str(path).endswith(".manifest.json"):  # easily caught by `results/*`
+        raise InputError(f"{path} is the manifest of a run. Give the .csv file beside it.")
     data = read_bytes(path)
     if data.startswith(b"PK\x03\x04"):
         return read_workbook(path, data, required, sheet)
@@ -141,7 +143,7 @@ def _all_cells(cells: pd.DataFrame, expected: list[str]) -> pd.Index[Any]:
             break
     return cells.index[rows]
 
-
+# %% ../nbs/base/15_tables.ipynb #2df46b52
 def read_cells(
     path: StrPath, required: Collection[str] = (), *, sheet: str | None = None
 ) -> pd.DataFrame:

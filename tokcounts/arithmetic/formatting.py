@@ -20,14 +20,19 @@ from ..querying.records import Message
 __all__ = ['SEPARATOR_NAMES', 'chunk_with_separator', 'make_format_number', 'make_format_addition_problem', 'stringify_shot',
            'destringify_shot']
 
-# %% ../../nbs/arithmetic/03_formatting.ipynb #e6096f38
-def chunks(string: str, chunk_size: int, direction: str) -> list[str]:
-    """`string` in pieces of `chunk_size`, counted in `direction`."""
+# %% ../../nbs/arithmetic/03_formatting.ipynb #47bdfb3b
+@functools.lru_cache(maxsize=4096)  # the analysis cuts several numbers in every row
+def _slices(length: int, chunk_size: int, direction: str) -> tuple[slice, ...]:
     if direction not in ("l2r", "r2l"):
         raise unknown_choice("direction", direction, ["l2r", "r2l"])
-    first = (len(string) % chunk_size or chunk_size) if direction == "r2l" else chunk_size
-    ends = range(first, len(string) + chunk_size, chunk_size)
-    return [string[max(end - chunk_size, 0) : end] for end in ends]
+    first = (length % chunk_size or chunk_size) if direction == "r2l" else chunk_size
+    ends = range(first, length + chunk_size, chunk_size)
+    return tuple(slice(max(end - chunk_size, 0), end) for end in ends)
+
+
+def chunks(string: str, chunk_size: int, direction: str) -> list[str]:
+    """`string` in pieces of `chunk_size`, counted in `direction`."""
+    return [string[piece] for piece in _slices(len(string), chunk_size, direction)]
 
 # %% ../../nbs/arithmetic/03_formatting.ipynb #27bc7eff
 def chunk_with_separator(string: str, chunk_size: int, direction: str, separator: str) -> str:

@@ -8,9 +8,12 @@ from __future__ import annotations
 import argparse
 import importlib
 import os
+import signal
 import sys
+import threading
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from importlib.metadata import version
 from typing import NoReturn
 
@@ -72,6 +75,18 @@ def _tell(kind: str, message: object) -> None:
     print(f"tokcounts: {kind}: {shown}", file=sys.stderr)
 
 
+@contextmanager
+def _as_command() -> Iterator[None]:
+    """Show warnings as single lines, and clean up on SIGTERM, which Slurm sends, as on Ctrl-C."""
+    with ExitStack() as stack:
+        stack.enter_context(warnings.catch_warnings())
+        warnings.showwarning = lambda message, *_, **__: _tell("warning", message)
+        if threading.current_thread() is threading.main_thread():
+            before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+            stack.callback(signal.signal, signal.SIGTERM, before)
+        yield
+
+# %% ../../nbs/cli/00_main.ipynb #7178f6a1
 def main(argv: Sequence[str] | None = None) -> int:
     """Run the `tokcounts` command, and return its exit status."""
     argv = sys.argv[1:] if argv is None else argv
@@ -81,8 +96,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         if not hasattr(args, "run_command"):
             parser.print_help()
             return 0
-        with warnings.catch_warnings():
-            warnings.showwarning = lambda message, *_, **__: _tell("warning", message)
+        with _as_command():
             status: int = args.run_command(args)
         sys.stdout.flush()
         return status

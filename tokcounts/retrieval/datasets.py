@@ -147,9 +147,11 @@ def _check(record: dict[str, Any], number: int) -> str:
         raise _Fault(f"it has more than {MAX_RECORDS:,} records")
     facts = record.get("metadata")
     version = facts.get("format_version", 1) if isinstance(facts, dict) else 1
-    if version != FORMAT_VERSION:
+    if not _is_count(version):
+        raise _Fault(f"record {number:,} has no valid metadata.format_version")
+    if version > FORMAT_VERSION:
         raise _Fault(
-            f"it has format version {version!r:.20}, and this tokcounts reads "
+            f"it has format version {version}, and this tokcounts reads "
             f"version {FORMAT_VERSION}; upgrade tokcounts"
         )
     if name := _faulty_field(record):

@@ -214,6 +214,11 @@ def _survey(settings: Settings, filler: Filler, tokenizer: Tokenizer, by_pieces:
         found.prompts += prompts
         found.size += prompts * layout.scene.record_size
     _check_size(found.prompts, found.size / found.prompts)
+    if found.size > 10**10:
+        found.notes["large"] = (
+            f"This is a large file: {found.prompts:,} prompts, {found.size / 1e9:,.0f} GB "
+            "unpacked. For fewer, set or lower max_position_combinations."
+        )
     return found
 
 # %% ../../nbs/retrieval/04_layouts.ipynb #686f0f31

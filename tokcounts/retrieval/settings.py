@@ -58,7 +58,9 @@ class Settings:
     function_name_part_length: int = _setting(6, "characters in a part of a name", _LENGTHS)
     function_name_min_parts: int = _setting(2, "fewest parts in a name", _LENGTHS)
     function_name_max_parts: int = _setting(3, "most parts in a name", _LENGTHS)
-    call_graph_comment_type: str = _setting("calls,called_by", "calls, called_by or both")
+    call_graph_comment_type: str = _setting(
+        "calls,called_by", "calls, called_by, or the two with a comma"
+    )
     call_graph_template_variant: str = _setting(
         "calls_called_by", "the wording of comments", ("calls_called_by", "function_names_only")
     )
@@ -72,7 +74,9 @@ class Settings:
     )
     num_distractors: int = _setting(0, "functions from other tasks in a prompt", range(10**5 + 1))
     max_position_combinations: int | None = _setting(
-        None, "choices of places for a task's functions, sampled; all if not given", _POSITIVE
+        None,
+        "most choices of places for a task; all if not given, or 50 past three steps",
+        _POSITIVE,
     )
     humaneval_min_length: int = _setting(
         250, "fewest characters in a filler snippet; 100 for a folder", _COUNTS
@@ -83,7 +87,9 @@ class Settings:
     seed: int = _setting(100, "the seed of every draw", range(-(2**63), 2**63))
     filler: str = _setting("humaneval", "humaneval, none, or a folder of Python source")
     max_permutations: int | None = _setting(
-        None, "orders of a task's functions, sampled; if not given, all, but at most 24", _POSITIVE
+        None,
+        "most orders of a task's functions; all if not given, or 24 past three steps",
+        _POSITIVE,
     )
 
     @property
@@ -153,8 +159,9 @@ def make_settings(builder: str, **flags: object) -> Settings:
     steps = count_snippets(values.get("variant", "one-step"))
     if steps <= 3 and values.get("variant") != "concatenation":
         values["variant"] = VARIANTS[steps - 1]
-    if steps > 4 and values.get("max_permutations") is None:
-        values["max_permutations"] = 24  # ten functions have 3.6 million orders
+    if steps > 3:  # ten functions have 3.6 million orders, and nearly as many choices of places
+        values["max_permutations"] = values.get("max_permutations") or 24
+        values["max_position_combinations"] = values.get("max_position_combinations") or 50
     if values.get("filler", "humaneval") not in ("humaneval", "none"):
         lengths = {"humaneval_min_length": 100, "humaneval_max_length": 2000}
         values = lengths | {"max_humaneval_snippets": 1_000_000} | values

@@ -156,13 +156,16 @@ def generate_grid(
                 tokenizer = load_tokenizer(name)
             except InputError as error:
                 report.failed |= dict.fromkeys(its_jobs, str(error))
-                _warn([f"{error} Its {len(its_jobs):,} files are left out."])
+                _warn([f"{error} Its {len(its_jobs):,} files are left out. {_ADVICE}"])
                 bar.update(len(its_jobs))
                 continue
             for notes in _write_files(its_jobs, tokenizer, pool, report):
                 _warn(notes)
                 bar.update()
     return report
+
+
+_ADVICE = "Get access to it ('hf auth login') or give another --tokenizer, and run again."
 
 
 def _warn(notes: Iterable[str]) -> None:

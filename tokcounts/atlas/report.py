@@ -101,13 +101,9 @@ def _cells(facts: dict[str, Any]) -> Iterator[tuple[str, str, str]]:
 
     section, runs = "Runs of spaces", facts["space_runs"]
     tokens = (str(runs[length - 1]["tokens"]) for length in (1, 2, 4, 8, 32))
-    whole = [run["spaces"] for run in runs if run["tokens"] == 1 and run["kept"] == run["spaces"]]
+    split = [run["spaces"] for run in runs if run["tokens"] != 1 or run["kept"] != run["spaces"]]
     yield section, "tokens for 1, 2, 4, 8, 32", ", ".join(tokens)
-    yield (
-        section,
-        "longest single token",
-        str(max(whole, default="none")) + "+" * (len(runs) in whole),
-    )
+    yield section, "one token up to", str(split[0] - 1) if split else f"at least {len(runs)}"
 
     section = "Lining up with place value"
     yield section, "as it is", "|".join(plain["pieces"])

@@ -1,0 +1,52 @@
+# The documentation site. `make docs` builds it; paths are relative to nbs/, which links to this file.
+project:
+  type: website
+  render: ["**/*.ipynb", "!tests/", "!benchmarks/"]
+
+metadata-files: [nbdev.yml] # written by nbdev
+
+website:
+  page-navigation: true
+  navbar:
+    search: true
+  sidebar:
+    style: docked
+    collapse-level: 2
+    contents:
+      - text: Start
+        href: index.ipynb
+      - section: Tutorials
+        contents: tutorials/*.ipynb
+      - section: Papers
+        contents: papers/*.ipynb
+      - section: Reference
+        contents:
+          - auto: reference/*.ipynb
+          - auto: performance.ipynb
+      - section: API
+        contents:
+          - 00_tokcounts.ipynb
+          - { section: Base, contents: base/*.ipynb }
+          - { section: Querying, contents: querying/*.ipynb }
+          - { section: Arithmetic, contents: arithmetic/*.ipynb }
+          - { section: Retrieval, contents: retrieval/*.ipynb }
+          - { section: Atlas, contents: atlas/*.ipynb }
+          - { section: Export, contents: export/*.ipynb }
+          - { section: Command line, contents: cli/*.ipynb }
+
+format:
+  html:
+    theme:
+      light: [site/light.scss]
+      dark: [site/dark.scss]
+    respect-user-color-scheme: true
+    highlight-style: a11y
+    css: site/styles.css
+    toc: true
+    format-links: false
+    html-math-method: mathml # the others come from a CDN
+    html-table-processing: none # outputs stay as they were stored
+    grid:
+      body-width: 900px # lines of code have up to 100 characters
+
+filters: [site/readme.lua]

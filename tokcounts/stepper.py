@@ -18,8 +18,11 @@ from .style import Html, printable, shorten, styled
 __all__ = []
 
 # %% ../nbs/base/07_stepper.ipynb #9c4a7ef0
+_ALL = -1  # not None, which a dropdown shows as a blank
+
+
 class _Menu:
-    """A dropdown of a column's values. Its value is their position, or None for all."""
+    """A dropdown of a column's values. Its value is their position, or `_ALL`."""
 
     def __init__(self, name: str, column: pd.Series[Any]) -> None:
         numeric = pd.api.types.is_numeric_dtype(column)
@@ -28,7 +31,7 @@ class _Menu:
         labels = ["none" if v is None else shorten(printable(v), 60) for v in self.values]
         self.widget = require("ipywidgets", "notebook").Dropdown(
             description=printable(name),
-            options=[("all", None), *zip(labels, range(len(labels)), strict=True)],
+            options=[("all", _ALL), *zip(labels, range(len(labels)), strict=True)],
             style={"description_width": "90px"},
             layout={"width": "270px"},
         )
@@ -91,7 +94,7 @@ class Stepper:
                 raise unknown_choice("menu", key, [name.replace(" ", "_") for name in self._menus])
             if value not in menu.values and value != "all":
                 raise unknown_choice(key, value, ["all", *menu.values])
-            picks.append((menu, menu.values.index(value) if value in menu.values else None))
+            picks.append((menu, menu.values.index(value) if value in menu.values else _ALL))
         for menu, position in picks:
             menu.widget.value = position
         return self
@@ -107,7 +110,7 @@ class Stepper:
     def _select(self, _: object = None) -> None:
         keep = np.ones(len(self._df), bool)
         for menu in self._menus.values():
-            if menu.widget.value is not None:
+            if menu.widget.value != _ALL:
                 keep &= menu.codes == menu.widget.value
         self._chosen = np.flatnonzero(keep)
         count = len(self._chosen)

@@ -35,7 +35,7 @@ FOLLOWERS = {
     "flip_shots": "flip_problem",
 }
 # What a column meant before it existed, so that old and new runs can be joined.
-_DEFAULTS = {"operation": "addition", "with_equals": True, FORMAT: "nosep"}
+_DEFAULTS: dict[str, Any] = {"operation": "addition", "with_equals": True, FORMAT: "nosep"}
 
 COUNTED = ("answered", "no_answer")
 LEFT_OUT = ("cut_off", "refused", "too_long", "failed")

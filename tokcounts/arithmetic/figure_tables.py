@@ -79,7 +79,7 @@ def accuracy_by_spacing(df: pd.DataFrame) -> pd.DataFrame:
     df = scored(df)
     table = accuracy(df, _keys(df, STYLE))
     if "problem_tokens" in df:
-        codes = groups(df, list(table.loc[:, :"right"])[:-1])[0]
+        codes = groups(df, list(table.loc[:, :"right"].columns[:-1]))[0]
         table["problem_tokens"] = df["problem_tokens"].astype(float).groupby(codes).mean()
     return table
 
@@ -110,12 +110,13 @@ def accuracy_by_model_and_length_match(df: pd.DataFrame) -> pd.DataFrame:
     return accuracy(df, _keys(df, _TOKENS, "model", "len_match"))
 
 # %% ../../nbs/arithmetic/32_figure_tables.ipynb #284a5899
-def _wrong_answers(df: pd.DataFrame) -> pd.DataFrame:
+def _wrong_answers(df: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
+    """The wrong answers of the right length, and the columns that tell their groups apart."""
     df = analysed(df)
     wrong = (df["reply_status"] == "answered") & ~df["answer_match"] & df["correct_ans_len"]
     if not wrong.any():
         raise NothingToDrawError("These results have no wrong answer of the right length.")
-    return df[wrong.fillna(False)]
+    return df[wrong.fillna(False)], _keys(df, _TOKENS, "len_match")
 
 
 def _numbered(df: pd.DataFrame, pattern: str) -> pd.DataFrame:
@@ -124,9 +125,8 @@ def _numbered(df: pd.DataFrame, pattern: str) -> pd.DataFrame:
     return pd.DataFrame({number: df[found[number]].array for number in sorted(found)}, df.index)
 
 
-def _spread(df: pd.DataFrame, name: str, flags: pd.DataFrame) -> pd.DataFrame:
+def _spread(df: pd.DataFrame, keys: list[str], name: str, flags: pd.DataFrame) -> pd.DataFrame:
     """How often each column of `flags` is true, of the rows where it is not missing."""
-    keys = _keys(df, _TOKENS, "len_match")
     values = flags.astype("Float64").to_numpy(float, na_value=np.nan)
     rows, columns = np.nonzero(~np.isnan(values))
     long = df[[*keys, "num1", "num2", "flip_problem"]].iloc[rows]
@@ -137,8 +137,8 @@ def _spread(df: pd.DataFrame, name: str, flags: pd.DataFrame) -> pd.DataFrame:
 # %% ../../nbs/arithmetic/32_figure_tables.ipynb #5a248156
 def errors_by_digit(df: pd.DataFrame) -> pd.DataFrame:
     """How many wrong answers are wrong at each `digit`, counted from 1 at the left."""
-    wrong = _wrong_answers(df)
-    return _spread(wrong, "digit", _numbered(wrong, r"digit_(\d+)_error"))
+    wrong, keys = _wrong_answers(df)
+    return _spread(wrong, keys, "digit", _numbered(wrong, r"digit_(\d+)_error"))
 
 # %% ../../nbs/arithmetic/32_figure_tables.ipynb #28ebbe9e
 def _commonest(values: pd.DataFrame, chosen: int | None, kind: str) -> int:
@@ -147,7 +147,7 @@ def _commonest(values: pd.DataFrame, chosen: int | None, kind: str) -> int:
     if not counts.any() or (chosen is not None and not counts.get(chosen)):
         where = f"any {kind}" if chosen is None else f"{kind} {chosen}"
         raise NothingToDrawError(f"These results have no such error at {where}.")
-    return int(counts.idxmax()) if chosen is None else chosen
+    return int(counts.index[counts.argmax()]) if chosen is None else chosen
 
 # %% ../../nbs/arithmetic/32_figure_tables.ipynb #aae29e42
 def digit_error_sizes(df: pd.DataFrame, *, digit: int | None = None) -> pd.DataFrame:
@@ -155,11 +155,11 @@ def digit_error_sizes(df: pd.DataFrame, *, digit: int | None = None) -> pd.DataF
 
     `chance` is the share that a digit drawn at random would give.
     """
-    wrong = _wrong_answers(df)
+    wrong, keys = _wrong_answers(df)
     sizes = _numbered(wrong, r"digit_(\d+)_error_mag").replace(0, pd.NA)
     digit = _commonest(sizes, digit, "digit")
     table = _spread(
-        wrong, "size", pd.DataFrame({size: sizes[digit] == size for size in range(1, 10)})
+        wrong, keys, "size", pd.DataFrame({size: sizes[digit] == size for size in range(1, 10)})
     )
     return table.assign(chance=(10 - table["size"]) / 45, digit=digit)
 
@@ -169,12 +169,14 @@ def substituted_token_ranks(df: pd.DataFrame, *, token: int | None = None) -> pd
 
     By default the token is the one where this happens most.
     """
-    wrong = _wrong_answers(df)
+    wrong, keys = _wrong_answers(df)
     ranks = _numbered(wrong, r"token_(\d+)_picked_rank_off_first_digit")
     errors = _numbered(wrong, r"token_(\d+)_error").reindex(columns=ranks.columns)
     ranks = ranks.where(errors.to_numpy(bool, na_value=False))
     token = _commonest(ranks, token, "token")
-    table = _spread(wrong, "rank", pd.DataFrame({rank: ranks[token] == rank for rank in range(10)}))
+    table = _spread(
+        wrong, keys, "rank", pd.DataFrame({rank: ranks[token] == rank for rank in range(10)})
+    )
     return table.assign(chance=0.1, token=token)
 
 # %% ../../nbs/arithmetic/32_figure_tables.ipynb #83ec0e5d

@@ -48,7 +48,9 @@ class Caption(NamedTuple):
 def keys_of(table: pd.DataFrame) -> list[str]:
     """The columns that name a table's groups. They come before its numbers."""
     return list(
-        itertools.takewhile(lambda name: name not in ("right", "count", "difference"), table)
+        itertools.takewhile(
+            lambda name: name not in ("right", "count", "difference"), table.columns
+        )
     )
 
 # %% ../../nbs/arithmetic/33_charts.ipynb #28ea7988
@@ -193,7 +195,7 @@ def bars(
     layout = {"sharex": True, "height_ratios": heights}
     with page(words, size, (len(panels), 1), legend, **layout) as (fig, axes):
         for ax, (title, clusters), height in zip(axes, panels, heights, strict=True):
-            ticks, start = {}, 0.8
+            ticks, start = dict[float, str](), 0.8
             for name, part in clusters:
                 part = part.sort_values("_order", kind="stable")
                 places = start + np.arange(len(part))
@@ -281,7 +283,8 @@ def histogram(table: pd.DataFrame, words: Caption, x: str, label: str, chance: s
         for ax, (_, part) in zip(axes, panels, strict=True):
             few = len(part) <= 16
             look = {"elinewidth": 1 if few else 0.4, "capsize": 2.5 * few}
-            errors = _whiskers(part, "share")
+            # Side by side, the whiskers of many empty bars would look like a solid block.
+            errors = _whiskers(part, "share") * (few | (part["count"] > 0)).to_numpy()
             ax.bar(part[x], part["share"], color=part["_colour"], yerr=errors, error_kw=look)
             if chance:
                 ax.plot(part[x], part["chance"], "--", color=GREY, linewidth=1.2, label=chance)

@@ -118,8 +118,8 @@ def plot_accuracy_by_model_and_length_match(
     table = tables.accuracy_by_model_and_length_match(df)
     return bars(table, caption(df, table, title, note, _MATCH), ["model", "len_match"])
 
-# %% ../../nbs/arithmetic/34_figures.ipynb #08c1f736
-_WRONG = "Wrong answers of the right length; counts stand above the bars"
+# %% ../../nbs/arithmetic/34_figures.ipynb #71f1dccd
+_WRONG = "Wrong answers of the right length; numbers over bars are counts"
 
 # %% ../../nbs/arithmetic/34_figures.ipynb #e7c3bb24
 def plot_errors_by_digit(

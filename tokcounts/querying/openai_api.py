@@ -162,11 +162,15 @@ class OpenAIModel(Backend):
             return
         try:
             with self.endpoint.client() as client, self.endpoint.faults():
-                listing = client.get("/models", cast_to=bytes, options={"timeout": 5})
+                patience = min(self.endpoint.timeout, 20 if needed else 5)
+                listing = client.get("/models", cast_to=bytes, options={"timeout": patience})
             self._seen, self._looked = read_model_list(load_json(listing), self.model), True
         except Fault as fault:
             if needed and (fault.unreachable or "loading" in fault.message.lower()):
                 raise self.endpoint.explain(fault) from None
+            if needed and self._seen is None and not self._server and fault.status is None:
+                message = f"The server didn't say what it is ({fault.message}). See --server."
+                warnings.warn(message, stacklevel=1)
             if self._seen is None or fault.status in (404, 405, 501):
                 self._seen = {}
         if cache:

@@ -109,7 +109,7 @@ def _quotes_are_sound(data: bytes, layout: _Layout, rows: int) -> bool:
     if data.find(b'"', layout.body) < 0:
         return True
     unended = not data.endswith(b"\n")
-    doubled = re.compile(rb'""\w').search(data, layout.body) is not None
+    doubled = re.search(rb'""\w', data[layout.body : layout.body + 2**16]) is not None
     if doubled and _count_lines(data, layout.body) == rows - unended:
         # A proper CSV writer made this, and no row has swallowed another. Only the end is in doubt.
         last_line = data.rfind(b"\n", 0, -1) + 1

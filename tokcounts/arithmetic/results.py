@@ -103,7 +103,8 @@ def _to_text(column: pd.Series[Any], name: str, source: Source, guarded: bool) -
         return pd.Series(_CHOICES.get(name, [np.nan])[0], column.index, "str")
     texts = unguard_column(as_text(column)) if guarded else as_text(column)
     if name in LABELS:
-        texts = text_column(texts.map(_label), texts.index)
+        codes, labels = pd.factorize(texts)
+        texts = text_column(map(_label, labels)).take(codes).set_axis(texts.index)
     absent = texts.isin(MISSING) if name in LABELS else (texts == "") | (texts == "NA")
     if choices := _CHOICES.get(name):
         texts = texts.mask(absent, choices[0]).str.lower()

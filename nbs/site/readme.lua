@@ -7,6 +7,11 @@ local function from_top(path)
 end
 
 return {{
+  -- Markdown has no place for the subtitle, so it becomes the first paragraph.
+  Pandoc = function(doc)
+    if doc.meta.description then doc.blocks:insert(1, pandoc.Para(doc.meta.description)) end
+    return doc
+  end,
   Link = function(link) link.target = from_top(link.target); return link end,
   Image = function(image)
     if not image.src:match("^index_files/") then image.src = from_top(image.src) end

@@ -124,7 +124,16 @@ def _unguarded(source: str) -> str:
 
 # %% ../../nbs/tests/52_site.ipynb #b79aeff2
 class PreparePage(Processor):
-    """nbdev's `doc_procs` entry: exported cells, links and outputs."""
+    """nbdev's `doc_procs` entry: the introduction, exported cells, links and outputs."""
+
+    def begin(self) -> None:
+        # nbdev turns the first cell into a title and a subtitle, and drops the rest of it.
+        first = read_nb(self.nb.path_).cells[0]
+        heading = re.match(r"# [^\n]+\s*(> [^\n]+)?", first.source)
+        if first.cell_type == "markdown" and heading and "frontmatter_" in self.nb:
+            introduction = mk_cell(first.source[heading.end() :].strip(), "markdown")
+            introduction.directives_ = {}
+            self.nb.cells.insert(2, introduction)  # after the front matter and nbdev's notice
 
     def cell(self, cell: Any) -> None:
         if not cell.get("source"):

@@ -75,7 +75,8 @@ def digit_counts(numbers: Array) -> Array:
 
 def powers_of_ten(exponents: Array, like: Array) -> Array:
     """Ten to each of `exponents`, held as `like` is."""
-    return 10 ** exponents.astype(like.dtype)
+    powers: Array = 10 ** exponents.astype(like.dtype)
+    return powers
 
 # %% ../../nbs/arithmetic/21_problems.ipynb #ad77d697
 def formatted(numbers: Array, format_names: Array) -> Array:
@@ -104,7 +105,7 @@ class Problems:
         self.truth = np.zeros_like(self.num1)
         for name, operation in OPERATIONS.items():
             rows = self.operation == name
-            self.truth[rows] = operation.apply(self.num1[rows], self.num2[rows])  # type: ignore[arg-type]
+            self.truth[rows] = operation.apply(self.num1[rows], self.num2[rows])
 
         self.problem_format = either(values("problem_number_format"), "nosep")
         self.answer_format = either(values("answer_number_format"), self.problem_format)

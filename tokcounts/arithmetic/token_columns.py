@@ -15,6 +15,7 @@ from . import logprobs
 from .digits import Digits, Tokens
 from .formatting import chunks, parse_format
 from .glossary import FREQUENCY, typed
+from .number_ranks import SHIPPED
 from .parsing import NOT_DIGITS
 from .problems import Array, Values, distinct, objects, per_distinct
 from tokcounts.arithmetic.tokens import (
@@ -74,12 +75,25 @@ def cut_answer(
     matched = logprobs.match_pieces(pieces, own)
     return CutAnswer(pieces, source, [None if at is None else places[at] for at in matched])
 
-# %% ../../nbs/arithmetic/28_token_columns.ipynb #0b8ef814
-def _in_threes(digits: Digits, directions: Array) -> Array:
-    """Which digits begin a token, in the rows that have a direction."""
+# %% ../../nbs/arithmetic/28_token_columns.ipynb #bc6f6b9f
+def _regular_cut(
+    format_name: str, as_asked: bool | None, tokenizer: str | None, cut: str | None
+) -> str | None:
+    """Which of `CUTS` an answer follows, where that is known without looking at it."""
+    number_format = parse_format(format_name)
+    if cut or not (tokenizer == PAPER_TOKENIZER or (tokenizer in SHIPPED and as_asked)):
+        return None
+    if (known := vocabulary(tokenizer)) and "10" not in known.ranks:
+        return "single"
+    return number_format.direction if number_format.chunk_size == 3 else None
+
+# %% ../../nbs/arithmetic/28_token_columns.ipynb #9a1b445f
+def _beginnings(digits: Digits, directions: Array) -> Array:
+    """Which digits begin a token, in the rows that have one of `CUTS`."""
     from_right, has_direction = (directions == "r2l")[digits.rows], directions.astype(bool)
     begins = np.where(from_right, digits.places % 3 == 2, digits.numbers % 3 == 1)
-    marked: Array = (begins | (digits.numbers == 1)) & has_direction[digits.rows]
+    begins |= (digits.numbers == 1) | (directions == "single")[digits.rows]
+    marked: Array = begins & has_direction[digits.rows]
     return marked
 
 # %% ../../nbs/arithmetic/28_token_columns.ipynb #52ae3b51
@@ -103,23 +117,23 @@ def _entries_in_place(tokens: Tokens, entries: logprobs.Entries, inputs: Sequenc
 def _cut_all(
     digits: Digits,
     formats: Array,
-    inputs: Sequence[Array],
+    names: Array,  # of the tokenizers
+    values: Values,
     entries: logprobs.Entries,
     tokenize_dir: str | None,
 ) -> tuple[Tokens, Array, Array, Array]:
     """The tokens of all answers, the piece and the entry of each, and each row's source."""
-
-    def direction(
-        name: str, tokenizer: str | None, model: str | None, cut: str | None
-    ) -> str | None:
-        number_format = parse_format(name)
-        usual = (
-            number_format.chunk_size == 3 and tokenizer_name(tokenizer, model) == PAPER_TOKENIZER
+    inputs, as_asked = list(map(values, INPUTS)), values("format_match")
+    if tokenize_dir:
+        directions, sources = (
+            objects([tokenize_dir] * digits.size),
+            objects(["tokenize_dir"] * digits.size),
         )
-        return tokenize_dir or (number_format.direction if usual and not cut else None)
-
-    directions = per_distinct(direction, formats, *inputs[3:])
-    begins = _in_threes(digits, directions)
+    else:
+        directions = per_distinct(_regular_cut, formats, as_asked, names, inputs[-1])
+        witness = np.where(entries.given, "logprobs", "tokenizer")
+        sources = np.where(names == PAPER_TOKENIZER, "format", witness).astype(object)
+    begins = _beginnings(digits, directions)
     tokens = Tokens(digits, begins)
     # These two are kept by digit, at each token's first, while rows are still being cut.
     entry_at, piece_at = np.full(len(begins), -1), np.full(len(begins), None)
@@ -127,7 +141,7 @@ def _cut_all(
     if entries.given.any():
         entry_at[tokens.firsts] = _entries_in_place(tokens, entries, inputs)
         rest[tokens.rows[(entry_at[tokens.firsts] < 0) & entries.given[tokens.rows]]] = True
-    sources = objects(["tokenize_dir" if tokenize_dir else "format"] * digits.size)
+    begins &= ~rest[digits.rows]
     text, ends = digits.given.tobytes().decode(), np.cumsum(digits.lengths)
     rows = np.flatnonzero(rest & (digits.lengths > 0)).tolist()
     for row in rows:
@@ -163,9 +177,9 @@ def token_columns(
     values: Values, formats: Array, digits: Digits, tokenize_dir: str | None
 ) -> dict[str, Any]:
     """Every column that depends on tokens."""
-    inputs, entries = list(map(values, INPUTS)), logprobs.Entries(values("logprobs_json"))
-    tokens, pieces, at, sources = _cut_all(digits, formats, inputs, entries, tokenize_dir)
-    answered, names = digits.lengths > 0, per_distinct(tokenizer_name, *inputs[3:5])
+    entries, answered = logprobs.Entries(values("logprobs_json")), digits.lengths > 0
+    names = per_distinct(tokenizer_name, values("tokenizer"), values("model"))
+    tokens, pieces, at, sources = _cut_all(digits, formats, names, values, entries, tokenize_dir)
     _warn_of_tokenizers({name for name in set(names[answered]) if vocabulary(name) is None})
 
     comparable = (digits.lengths == digits.true_lengths)[tokens.rows]

@@ -29,8 +29,9 @@ def tokenizer_name(tokenizer: str | None, model: str | None) -> str | None:
 
     kind, _, model_id = (model or "").partition(":")
     name = tokenizer or (model_id if kind in ("hf", "openai") else PAPER_TOKENIZER)
-    if name.startswith("hf:") or (kind == "hf" and not tokenizer):
-        return name.removeprefix("hf:")
+    if name.startswith("hf:") or (kind == "hf" and name == model_id):
+        name = name.removeprefix("hf:")
+        return name if name in SHIPPED else f"hf:{name}"
     try:
         return encoding_name_for_model(name)
     except KeyError:

@@ -72,7 +72,7 @@ _WORDS = {
     "F": "final finale 最终 最終 최종",
     # Links to a result
     "i": "is was are be it's that's equals equal equal_to gives give get gets got makes make "
-    "yields obtain becomes leaves come_to comes_to comes_out_to up_to out_to amounts_to evaluates_to "
+    "yields obtain becomes leaves come_to comes_to up_to out_to amounts_to evaluates_to "
     "simplifies_to results_in arrive_at left_with totals totaling giving sum_to sums_to "
     "es est ist è é são ergibt lautet égale égal_à igual_a равно равна равен adalah "
     "是 为 為 等于 等於 得到 は 은 는 هو هي يساوي",
@@ -165,7 +165,8 @@ def _sign(text: str, dash: re.Match[str], digits: int, before: str) -> int:
         return 0 if touches and not text[dash.start() - 1 : dash.start()].isalpha() else 1
     if dash[0] not in "-–‐‑‒" or before in ("=", "["):
         return -1
-    return -1 if touches and not re.match("[A-Za-z]", text[dash.start() - 1 : dash.start()]) else 0
+    hyphen = re.match("[A-Za-z]", text[dash.start() - 1 : dash.start()])
+    return -1 if touches and not hyphen else 0
 
 # %% ../../nbs/arithmetic/17_wording.ipynb #c9b7fe42
 _KINDS = dict(percent="w", line="\n", turn="Q", box="[", unbox="]", label="A", rule="=")

@@ -2,10 +2,14 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --no-compile --constraint constraints.txt
 REQUIREMENTS := settings.ini constraints.txt pyproject.toml setup.py
-# Programs that conda-forge provides and pip doesn't. Your own, on the PATH, come first.
-export PATH := $(CURDIR)/$(BIN):$(PATH):$(CURDIR)/.tools/conda/bin
+# pip provides neither llama-server nor Quarto. Your own come first; conda-forge's go in .tools/.
+export PATH := $(CURDIR)/$(BIN):$(PATH):$(CURDIR)/.tools/llama/bin
+ifeq ($(shell quarto --version 2>/dev/null),)
+QUARTO := .tools/quarto/.ready
+WITH_QUARTO := micromamba run --prefix $(CURDIR)/.tools/quarto
+endif
 
-.PHONY: install demo test lab export readme lint docs tools benchmark
+.PHONY: install demo test lab export readme lint docs llama tools benchmark
 
 install: .venv/.all
 
@@ -30,6 +34,17 @@ lint: install
 	$(BIN)/ruff check --isolated --select F tokcounts
 	$(BIN)/mypy
 
+readme: install $(QUARTO)
+	rm -rf _proc
+	$(WITH_QUARTO) $(BIN)/nbdev-readme
+
+docs: install $(QUARTO)
+	rm -rf _proc
+	$(WITH_QUARTO) $(BIN)/nbdev-docs --n-workers 1
+	$(BIN)/python .ci/check_links.py _docs
+
+llama: .tools/llama/.ready
+
 tools: .venv-tools/.ready
 
 benchmark: install tools
@@ -53,4 +68,11 @@ $(BIN)/python:
 .venv-tools/.ready: .ci/tools-requirements.txt
 	$(PYTHON) -m venv .venv-tools
 	.venv-tools/bin/python -m pip install --quiet --requirement $<
+	@touch $@
+
+.tools/quarto/.ready: PACKAGE := quarto=1.9.38
+.tools/llama/.ready: PACKAGE := llama.cpp=9222=cpu*
+.tools/%/.ready:
+	@command -v micromamba >/dev/null || { echo "Put $* on the PATH, or install micromamba to have it fetched." >&2; exit 1; }
+	micromamba create --quiet --yes --prefix $(CURDIR)/$(@D) --channel conda-forge '$(PACKAGE)'
 	@touch $@

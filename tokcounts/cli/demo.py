@@ -43,7 +43,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="arithmetic (the default) runs OLMo-2 1B; retrieval runs SmolLM2 135M",
     )
     parser.add_argument("--out", metavar="F.csv", help="default: results/DATE_NAME.csv")
-    add_model_arguments(parser, required=False)
+    add_model_arguments(parser)
 
 # %% ../../nbs/cli/02_demo.ipynb #be581e95
 def announce(model: Backend, prompts: int) -> None:

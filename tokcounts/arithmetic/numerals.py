@@ -14,18 +14,19 @@ from .parsing import LONGEST_NUMBER, to_integer
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/arithmetic/16_numerals.ipynb #4b311f4d
+# %% ../../nbs/arithmetic/16_numerals.ipynb #f7d943b7
 INVISIBLE = r"[\u00ad\u200b-\u200f\u202a-\u202e\u2060-\u2069\u061c\ufeff\ufe0f\u20e3]"
 _THIN_SPACE = (
     r"[\u00a0\u1680\u2000-\u200a\u202f\u205f\u3000]|~(?!~)|&(?:(?:nb|thin|en|hair)sp|#160|#82(?:01|39));"
-    r"|\\[,;:>! ]|\\\\[,;!]|\\m?kern ?\d(?:mu|pt) ?|\\h?phantom\{[, ]\}"
-    r"|\\(?:(?:neg)?(?:thin|med|thick)space|enspace|space|q?quad) ?|\\hspace\{[^{}]{1,12}\} ?"
+    r"|\\[,;:>! ]|\\\\[,;!]|\\[hm]?(?:kern|skip) ?-?\d?\.?\d{1,2}(?:mu|pt|em) ?|\\h?phantom\{[, ]\}"
+    r"|\\(?:(?:(?:neg)?(?:thin|med|thick)|en|nobreak)?space|enskip|q?quad) ?"
+    r"|\\[hm]space\*?\{[^{}]{1,12}\} ?"
 )
-_MARK = r"[,.'’ʼ_，．٬٫،·]|\\[_#$]"
-_BRACED = rf"(?:\\(?:text|textrm|mathrm|mathord|mathpunct))?\{{(?:{_MARK}|{_THIN_SPACE}| )?\}}"
+_MARK = r"[,.'‘’´ʼ_，．﹐٬٫،·#$]|\\[_#$]|foo"
+_BRACED = rf"(?:\\(?:text(?:rm)?|math(?:rm|ord|punct)))?\{{(?:{_MARK}|{_THIN_SPACE})? ?\}}"
 _DRESS = rf"{_THIN_SPACE}|{_BRACED}|{INVISIBLE}"
 _JOINT = (
-    rf"(?:{_DRESS}|\*\*){{0,3}}(?:{_MARK})(?:{_DRESS}|\*\*){{0,3}}"
+    rf"(?:{_DRESS}|\*\*){{0,3}}(?:{_MARK})(?:(?:{_DRESS}){{1,3}} ?|\*\*)?"
     rf"| ?(?:{_DRESS}){{1,4}} ?"
     r"|(?!(?<=\d{3}),? \d{1,3}[-+*]\d++=\d++(?![ ,]{1,2}\d))"  # `579 111+222=333` runs on
     r"(?:(?: {1,2}|\t)(?=\d{1,3}(?![\d%]))|(?<!\d{4}) ?, (?=\d{3}(?![\d%])))"
@@ -37,8 +38,8 @@ def numeral_pattern(separator: str = "") -> str:
     own = f"{re.escape(separator)}|" if separator else ""
     return rf"\d++(?:(?:{own}{_JOINT})\d++)*+"
 
-# %% ../../nbs/arithmetic/16_numerals.ipynb #56be30eb
-_PLAIN_MARKS = str.maketrans("，،٬．٫’ʼ", ",,,..''")
+# %% ../../nbs/arithmetic/16_numerals.ipynb #b190e24d
+_PLAIN_MARKS = str.maketrans("，﹐،٬．٫‘’´ʼ", ",,,,..''''")
 
 
 def _plain(joint: str) -> str:
@@ -97,3 +98,19 @@ def numeral_value(numeral: str, number_format: NumberFormat) -> int | None:
         return None
     dotted = point == "," and marks == ["."] and len(parts[0]) <= len(parts[1]) == 3  # 1.234,00
     return to_integer("".join(parts)) if dotted or is_integer(parts, marks) else None
+
+# %% ../../nbs/arithmetic/16_numerals.ipynb #03d8314f
+_GLUED_BEFORE = re.compile(r"(?:[A-Za-z√]|(?<![^\s(=$*:-])[.,٫]|\d[:/]|[A-Za-z]_)\Z")
+_GLUED_AFTER = re.compile(
+    r"[A-Za-z]|[:/]\d|[.,]{2,3}\d|!\}|\.?\\(?:overline|bar|dot)|,\.\.\.|[.,]?[xX?_]{3}"
+    r"| ?(?:\\?[%％‰π]|\\pi|\\[dt]?frac|[¼-¾⅐-⅞²³¹⁰-⁻万萬億亿千百만억]|<sup>|and a half)"
+    r"|(?:[ -]|\W{0,2}\\text\{ ?)"
+    r"(?:hundred|thousand|[mb]illion|trillion|lakh|crore|percent|point )",
+    re.IGNORECASE,
+)
+
+
+def stands_apart(text: str, start: int, end: int, *, signed: bool = False) -> bool:
+    """Whether the digits at `text[start:end]`, after a sign if `signed`, are all of a number."""
+    before = text[max(start - 2, 0) : start] if not signed or text[start - 1] in ".," else ""
+    return not _GLUED_BEFORE.search(before) and not _GLUED_AFTER.match(text, end)

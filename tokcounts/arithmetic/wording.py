@@ -15,11 +15,11 @@ from .numerals import INVISIBLE, numeral_pattern
 __all__ = []
 
 # %% ../../nbs/arithmetic/17_wording.ipynb #d7e2951b
-_THOUGHT = r"(?:\w{1,8}:)?(?:think|thinking|thoughts?|reasoning|reflection|scratchpad|analysis)"
+_THOUGHT = r"(?:\w{1,8}:)?(?:(?:think|reason)(?:ing)?|thoughts?|reflection|scratchpad|analysis)"
 _THINKING_TAG = re.compile(
-    rf"(?P<open>[<\[◁]{_THOUGHT} ?[>\]▷]|<\|(?:begin_of_thought|start_thinking)\|>"
-    r"|<\|channel\|>analysis)"
-    rf"|[<\[◁]/{_THOUGHT} ?[>\]▷]|<\|(?:end_of_thought|end_thinking)\|>|<\|channel\|>final",
+    rf"(?P<open>[<\[◁]\|?{_THOUGHT}(?: \w{{1,20}}=[^<>]{{1,80}}+|[ |])?[>\]▷]"
+    r"|<\|(?:begin_of_thought|start_thinking)\|>|<\|channel\|>analysis)"
+    rf"|[<\[◁]\|?/{_THOUGHT}[ |]?[>\]▷]|<\|(?:end_of_thought|end_thinking)\|>|<\|channel\|>final",
     re.IGNORECASE,
 )
 
@@ -74,18 +74,21 @@ _WORDS = {
     "i": "is was are be it's that's equals equal equal_to gives give get gets got makes make "
     "yields obtain becomes leaves come_to comes_to up_to out_to amounts_to evaluates_to "
     "simplifies_to results_in arrive_at left_with totals totaling giving sum_to sums_to "
+    "end_up_with end_up_at come_up_with go_with us_with brings_us_to adds_to produces returns "
+    "given_by equivalent_to "
     "es est ist è é são ergibt lautet égale égal_à igual_a равно равна равен adalah "
-    "是 为 為 等于 等於 得到 は 은 는 هو هي يساوي",
-    "=": r"= ＝ == → ⇒ ⟹ ≈ -> => \to \rightarrow \implies \approx \hline",
+    "是 为 為 等于 等於 得到 足すと は 은 는 هو هي يساوي",
+    "=": r"= ＝ == → ⇒ ⟹ ➡ 🟰 ≈ -> => \to \rightarrow \implies \approx \equiv \hline",
     ":": ": ：",
     # Operands
-    "+": r"+ ＋ × ÷ / ⁄ ^ · ⋅ ∗ √ plus times multiplied_by divided_by added_to subtracted_from "
+    "+": r"+ ＋ ➕ × ÷ / ⁄ ^ · ⋅ ∗ √ plus times multiplied_by divided_by added_to subtracted_from "
     r"\times \cdot \div \over \frac \dfrac \tfrac \sqrt más плюс 加上 加 乘以 乘 减去 减 足す",
-    "-": "- − – ‐ ‑ ‒ － ﹣ ➖ minus negative menos moins минус 负 負 マイナス",
-    "&": "and et und y e и 和 与 と 와 과 و",
+    "-": r"- − – ‐ ‑ ‒ － ﹣ ➖ ˗ ⁻ &minus; &#8722; \textminus minus negative menos moins минус "
+    "负 負 マイナス",
+    "&": "and et und y e и 和 与 と 와 과 و और",
     "o": "of for de von di между",
-    "t": "to from with by between add adding subtract subtracting multiply multiplying number "
-    "numbers",
+    "t": "to from with by between add adding summing subtract subtracting multiply multiplying "
+    "take taking given when number numbers",
     # Doubt, correction and denial
     "|": r"or either ou oder или 或者 或 ± \pm",
     "!": r"not isn't never than cannot can't unable if whether unless nicht pas не 不是 ≠ != < > "
@@ -102,18 +105,18 @@ _WORDS = {
     # The start of a new turn, and of what may be a new problem
     "Q": "q: question: user: human: problem: input: exercise: example: instruction: "
     "<|im_end|> <|im_start|> <|endoftext|> <|eot_id|> <|user|> <end_of_turn> </s> [inst]",
-    "q": "what what's calculate compute solve find next now another question problem exercise "
-    "example",
+    "q": "what what's calculate calculating compute computing solve find evaluate figure_out "
+    "work_out next now another question problem expression exercise example",
     ".": ". ! ; 。 ！ ； । ۔ …",
     ",": ", ， 、 ، but",
     "w": "no_mistake no_mistakes no_error no_errors no_problem",
     "?": "? ？ ؟",
     "(": "( （",
     ")": ") ）",
-    # Words that change nothing
-    "": "the a an my our your us you we i it this that then will would should must exactly simply "
-    "just indeed correct right about approximately around clearly definitely of_course still "
-    "la le el il die das der assistant assistant: think believe sure okay ok yes here here's",
+    # Words that change nothing; nor does any other that ends in "ly"
+    "": "the a an my our your us you we i it this that then will would should must just indeed "
+    "correct right about around of_course still to_be_exact to_be_precise la le el il die das der "
+    "assistant assistant: think believe sure okay ok yes here here's",
 }
 _SYMBOLS = {
     word.replace("_", " ") if word[0] != "<" else word: symbol
@@ -136,13 +139,14 @@ def _token_pattern(separator: str) -> re.Pattern[str]:
         if len(phrase) > 1
     )
     return re.compile(
-        rf"(?P<number>{numeral_pattern(separator)})(?P<percent> ?\\?%)?"
+        r"(?P<aside>\d{1,3}-digit|<<[^<>=]{1,300}+=[^<>]{1,300}+>>)"
+        rf"|(?P<number>{numeral_pattern(separator)})(?P<percent> ?\\?%)?"
         r"|(?P<line>[\n\r\u2028\u2029]\s*+)|(?P<turn>(?<=\n)(?:user|human)(?=\n))"
         r"|(?P<box>\\(?:boxed|fbox|framebox) ?\{|<(?:final_)?answer>|<\|begin_of_box\|>)"
         r"|(?P<unbox></(?:final_)?answer>|<\|end_of_box\|>)"
         r"|(?P<label>(?<!\S)####(?= ?-?\d[\d,]*+ *+(?:\n|$))|\\boxed(?= ))"
         r"|(?P<rule>[-_=─—]{3,}+)"
-        rf"|(?P<skip>[^\S\n\r]++|\*\*++|{INVISIBLE}|\\[,;:! ()\[\]]|&\w{{2,6}};"
+        rf"|(?P<skip>[^\S\n\r]++|\*\*++|{INVISIBLE}|\\[,;:! ()\[\]]|&(?!minus)\w{{2,6}};"
         r"|\\(?:begin|end|color|textcolor|phantom|hspace)\{[^{}]{0,20}\}(?:\{[rlc@{}]{1,9}\})?"
         r"|(?<![^\n])> |(?:step|line) \d{1,2}\b|```[a-z]*+|~~[^~\n]{1,300}+~~)"
         rf"|{'|'.join(listed)}|(?P<tag></?[a-z]{{1,9}}>|<\|\w{{1,20}}\|>)|\\\\|\\?{word}|.",
@@ -161,12 +165,14 @@ class Numeral(NamedTuple):
 # %% ../../nbs/arithmetic/17_wording.ipynb #7bbd273c
 def _sign(text: str, dash: re.Match[str], digits: int, before: str) -> int:
     touches = not any(character.isspace() for character in text[dash.end() : digits])
+    previous = text[dash.start() - 1 : dash.start()]
     if dash[0] == "—":
-        return 0 if touches and not text[dash.start() - 1 : dash.start()].isalpha() else 1
+        return 1 if not touches or previous.isalpha() else 0 if previous.strip(" \n{=") else -1
     if dash[0] not in "-–‐‑‒" or before in ("=", "["):
         return -1
-    hyphen = re.match("[A-Za-z]", text[dash.start() - 1 : dash.start()])
-    return -1 if touches and not hyphen else 0
+    if before == "A" and previous == " " and not touches:  # Answer - 579
+        return 1
+    return -1 if touches and not re.match("[A-Za-z]", previous) else 0
 
 # %% ../../nbs/arithmetic/17_wording.ipynb #c9b7fe42
 _KINDS = dict(percent="w", line="\n", turn="Q", box="[", unbox="]", label="A", rule="=")
@@ -176,7 +182,8 @@ def _symbol(token: str) -> str:
     word = token.lower().replace("’", "'")
     if word in _SYMBOLS:
         return _SYMBOLS[word]
-    return "w" if word[0].isalnum() else "\n" if word == "\\\\" else ""
+    is_word = word[0].isalnum() and not word.endswith("ly")
+    return "w" if is_word else "\n" if word == "\\\\" else ""
 
 # %% ../../nbs/arithmetic/17_wording.ipynb #c4de3680
 def shape_of(text: str, separator: str = "") -> tuple[str, dict[int, Numeral]]:
@@ -187,7 +194,7 @@ def shape_of(text: str, separator: str = "") -> tuple[str, dict[int, Numeral]]:
     dash, starred = None, False
     for token in _token_pattern(separator).finditer(text):
         kind, written = token.lastgroup, token[0]
-        if kind in ("skip", "tag"):
+        if kind in ("aside", "skip", "tag"):
             continue
         if kind == "number":
             start, sign = token.start(), 1

@@ -76,8 +76,8 @@ class _Values:
 
     def record(self) -> dict[str, Any]:
         """The object that comes next."""
-        if self.peek() != "{":
-            raise _Fault("it is not a JSON array of records" if self.peek() else _BROKEN)
+        if (mark := self.peek()) != "{":
+            raise _Fault(_BROKEN if mark in ("", "]") else "it is not a JSON array of records")
         while True:
             try:
                 record, self._at = _DECODER.raw_decode(self._text, self._at)

@@ -19,10 +19,6 @@ _PUBLIC = {
     "arithmetic.design": "Condition sweep Experiment",
     "arithmetic.experiment_files": "load_experiment save_experiment",
     "arithmetic.experiments": "dry_run run",
-    "arithmetic.figure_tables": "accuracy_by_shots accuracy_by_separator accuracy_by_spacing "
-    "accuracy_by_length_match accuracy_by_carries accuracy_by_model "
-    "accuracy_by_model_and_length_match errors_by_digit "
-    "digit_error_sizes substituted_token_ranks logprob_differences",
     "arithmetic.figures": "plot_accuracy plot_accuracy_by_shots "
     "plot_accuracy_by_separator plot_accuracy_by_spacing "
     "plot_accuracy_by_length_match plot_accuracy_by_carries "
@@ -32,10 +28,9 @@ _PUBLIC = {
     "arithmetic.formatting": "SEPARATOR_NAMES chunk_with_separator make_format_number "
     "make_format_addition_problem stringify_shot destringify_shot",
     "arithmetic.functional": "make_safe_api_call dummy_api_call_fn run_addition_experiment",
-    "arithmetic.gallery": "draw_figures save_figures",
-    "arithmetic.inspector": "arithmetic_inspector",
+    "arithmetic.gallery": "draw_figures figure_table save_figures",
     "arithmetic.lenient": "extract_answer",
-    "arithmetic.paper": "paper_rows paper_table paper_figure paper_figures",
+    "arithmetic.paper": "paper_rows paper_table paper_figure",
     "arithmetic.postprocessing": "post_process_df readers_disagree post_process_row",
     "arithmetic.presets": "PRESETS",
     "arithmetic.published": "download_published read_published",
@@ -49,7 +44,6 @@ _PUBLIC = {
     "arithmetic.summary": "accuracy compare",
     "arithmetic.trials": "jsonify_logprobs",
     "atlas.advice": "number_scheme format_advice",
-    "atlas.cuts": "Partition",
     "atlas.figures": "plot_number_grid plot_partitions",
     "atlas.game_widget": "game_widget",
     "atlas.numbers": "single_token_numbers number_grid number_partitions cut_alike space_runs",
@@ -82,7 +76,7 @@ _PUBLIC = {
     "retrieval.summary": "accuracy_at_k compare_retrieval retrieval_errors",
     "retrieval.sweeps": "GridReport generate_grid",
     "runs": "read_manifest",
-    "stats": "PairedTest paired_test holm",
+    "stats": "holm",
     "tokenizing": "Tokenizer load_tokenizer",
 }
 _HOMES = {name: module for module, names in _PUBLIC.items() for name in names.split()}
@@ -106,23 +100,6 @@ if TYPE_CHECKING:
     from tokcounts.arithmetic.experiment_files import save_experiment as save_experiment
     from tokcounts.arithmetic.experiments import dry_run as dry_run
     from tokcounts.arithmetic.experiments import run as run
-    from tokcounts.arithmetic.figure_tables import accuracy_by_carries as accuracy_by_carries
-    from tokcounts.arithmetic.figure_tables import (
-        accuracy_by_length_match as accuracy_by_length_match,
-    )
-    from tokcounts.arithmetic.figure_tables import accuracy_by_model as accuracy_by_model
-    from tokcounts.arithmetic.figure_tables import (
-        accuracy_by_model_and_length_match as accuracy_by_model_and_length_match,
-    )
-    from tokcounts.arithmetic.figure_tables import accuracy_by_separator as accuracy_by_separator
-    from tokcounts.arithmetic.figure_tables import accuracy_by_shots as accuracy_by_shots
-    from tokcounts.arithmetic.figure_tables import accuracy_by_spacing as accuracy_by_spacing
-    from tokcounts.arithmetic.figure_tables import digit_error_sizes as digit_error_sizes
-    from tokcounts.arithmetic.figure_tables import errors_by_digit as errors_by_digit
-    from tokcounts.arithmetic.figure_tables import logprob_differences as logprob_differences
-    from tokcounts.arithmetic.figure_tables import (
-        substituted_token_ranks as substituted_token_ranks,
-    )
     from tokcounts.arithmetic.figures import plot_accuracy as plot_accuracy
     from tokcounts.arithmetic.figures import plot_accuracy_by_carries as plot_accuracy_by_carries
     from tokcounts.arithmetic.figures import (
@@ -155,11 +132,10 @@ if TYPE_CHECKING:
     from tokcounts.arithmetic.functional import make_safe_api_call as make_safe_api_call
     from tokcounts.arithmetic.functional import run_addition_experiment as run_addition_experiment
     from tokcounts.arithmetic.gallery import draw_figures as draw_figures
+    from tokcounts.arithmetic.gallery import figure_table as figure_table
     from tokcounts.arithmetic.gallery import save_figures as save_figures
-    from tokcounts.arithmetic.inspector import arithmetic_inspector as arithmetic_inspector
     from tokcounts.arithmetic.lenient import extract_answer as extract_answer
     from tokcounts.arithmetic.paper import paper_figure as paper_figure
-    from tokcounts.arithmetic.paper import paper_figures as paper_figures
     from tokcounts.arithmetic.paper import paper_rows as paper_rows
     from tokcounts.arithmetic.paper import paper_table as paper_table
     from tokcounts.arithmetic.postprocessing import post_process_df as post_process_df
@@ -191,7 +167,6 @@ if TYPE_CHECKING:
     from tokcounts.arithmetic.trials import jsonify_logprobs as jsonify_logprobs
     from tokcounts.atlas.advice import format_advice as format_advice
     from tokcounts.atlas.advice import number_scheme as number_scheme
-    from tokcounts.atlas.cuts import Partition as Partition
     from tokcounts.atlas.figures import plot_number_grid as plot_number_grid
     from tokcounts.atlas.figures import plot_partitions as plot_partitions
     from tokcounts.atlas.game_widget import game_widget as game_widget
@@ -250,9 +225,7 @@ if TYPE_CHECKING:
     from tokcounts.retrieval.sweeps import GridReport as GridReport
     from tokcounts.retrieval.sweeps import generate_grid as generate_grid
     from tokcounts.runs import read_manifest as read_manifest
-    from tokcounts.stats import PairedTest as PairedTest
     from tokcounts.stats import holm as holm
-    from tokcounts.stats import paired_test as paired_test
     from tokcounts.tokenizing import Tokenizer as Tokenizer
     from tokcounts.tokenizing import load_tokenizer as load_tokenizer
 

@@ -191,24 +191,30 @@ class PipelineTokenizer(Tokenizer):
         """A copy that obeys special tokens. Flipping the switch on one would not suit threads."""
         return type(self.pipeline).from_str(self.pipeline.to_str())
 
+    def _attempt(self, encode: Any, given: str | list[str], add_special_tokens: bool) -> Any:
+        try:
+            return encode(given, add_special_tokens=add_special_tokens)
+        except Exception as error:  # nothing narrower, for a vocabulary with no unknown token
+            raise InputError(f"The tokenizer {self.name} can't encode this: {error}.") from error
+
     def encode(
         self, text: str, *, add_special_tokens: bool = False, parse_special: bool = False
     ) -> list[int]:
-        pipeline = self._parsing if parse_special else self.pipeline
-        return list(pipeline.encode(_whole(text), add_special_tokens=add_special_tokens).ids)
+        encode = (self._parsing if parse_special else self.pipeline).encode
+        return list(self._attempt(encode, _whole(text), add_special_tokens).ids)
 
     def encode_batch(
         self, texts: Iterable[str], *, add_special_tokens: bool = False, parse_special: bool = False
     ) -> list[list[int]]:
         encode = (self._parsing if parse_special else self.pipeline).encode_batch_fast
-        batch = encode([*map(_whole, texts)], add_special_tokens=add_special_tokens)
+        batch = self._attempt(encode, [*map(_whole, texts)], add_special_tokens)
         return [encoding.ids for encoding in batch]
 
     def encode_with_offsets(
         self, text: str, *, add_special_tokens: bool = False, parse_special: bool = False
     ) -> tuple[list[int], list[tuple[int, int]]]:
-        pipeline = self._parsing if parse_special else self.pipeline
-        encoding = pipeline.encode(_whole(text), add_special_tokens=add_special_tokens)
+        encode = (self._parsing if parse_special else self.pipeline).encode
+        encoding = self._attempt(encode, _whole(text), add_special_tokens)
         return encoding.ids, encoding.offsets
 
     def decode(self, ids: Iterable[int]) -> str:

@@ -18,7 +18,7 @@ from tokenizers import decoders, models, normalizers, pre_tokenizers, processors
 from ..tokenizing import Tokenizer, load_tokenizer
 
 # %% auto #0
-__all__ = ['chunking', 'sentencepiece', 'wordpiece', 'unigram']
+__all__ = ['chunking', 'sentencepiece', 'wordpiece', 'unigram', 'closed']
 
 # %% ../../nbs/tests/02_toy_tokenizers.ipynb #fb0ff727
 def _saved(
@@ -107,3 +107,9 @@ def unigram() -> Tokenizer:
         pre_tokenizer=pre_tokenizers.Metaspace(),
         decoder=decoders.Metaspace(),
     )
+
+# %% ../../nbs/tests/02_toy_tokenizers.ipynb #1d22be80
+def closed(symbols: str = string.digits) -> Tokenizer:
+    """As a toy model's: a token for each of `symbols`, and an error for anything else."""
+    each = pre_tokenizers.Split(tokenizers.Regex("."), "isolated")
+    return _saved("closed", models.WordLevel(_ids(symbols)), pre_tokenizer=each)

@@ -66,7 +66,7 @@ class Source:
         if self.is_file:
             cause = "to a spreadsheet. Use the original file, or import the column as text."
         else:
-            cause = "by being held as a float. Read the file with read_results."
+            cause = "to a spreadsheet or a float. Read the original file with read_results."
         return self.fault(position, column, value, f"has probably lost digits {cause}")
 
     def warn(self, rows: Collection[int], column: str, problem: str) -> None:

@@ -10,6 +10,7 @@ import math
 import os
 import re
 import tomllib
+import unicodedata
 from collections.abc import Collection
 from dataclasses import asdict, fields
 from pathlib import Path
@@ -39,7 +40,10 @@ def _tidy_value(key: str, value: Any) -> Any:
         return [_tidy_value(key, item) for item in value]
     if isinstance(value, float) and value.is_integer() and key != "temperature":
         return int(value)
-    return None if key in ("repeat_style", "cut") and str(value).lower() == "none" else value
+    if key == "name" and isinstance(value, str):
+        return unicodedata.normalize("NFC", value)  # macOS may store an accent apart
+    optional = key in ("repeat_style", "cut", "max_tokens")
+    return None if optional and str(value).lower() == "none" else value
 
 
 def _tidy_table(table: object, known: Collection[str]) -> dict[str, Any]:
@@ -72,13 +76,14 @@ def _sweep_tables(tables: object, shared: dict[str, Any]) -> list[Condition]:
 
 def _parse(text: str, default_name: str) -> Experiment:
     try:
-        settings = _tidy_table(tomllib.loads(text), _TOP_KEYS)
+        table = tomllib.loads(text)
     except RecursionError:
         raise InputError("Its lists are nested too deeply.") from None
-    except tomllib.TOMLDecodeError as error:
+    except ValueError as error:  # also for an integer of thousands of digits
         line = re.search(r"at line (\d+)", str(error))
         quoted = ": " + text.split("\n")[int(line[1]) - 1].strip()[:80] if line else ""
         raise InputError(f"Not valid TOML. {error}{quoted}") from None
+    settings = _tidy_table(table, _TOP_KEYS)
     if (version := settings.pop("format_version", _VERSION)) != _VERSION:
         raise InputError(f"It has format version {version!r}; this tokcounts reads {_VERSION}.")
     shared = {key: settings.pop(key) for key in _CONDITION_KEYS if key in settings}
@@ -92,6 +97,8 @@ def load_experiment(source: Experiment | str | os.PathLike[str]) -> Experiment:
     """The preset of that name, or the experiment in that TOML file."""
     if isinstance(source, Experiment):
         return source
+    if not isinstance(source, str | os.PathLike):
+        raise InputError(f"Give an Experiment, a preset's name or a TOML file, not {source!r}.")
     if source in PRESETS:
         return PRESETS[str(source)]
     path = Path(source).expanduser()

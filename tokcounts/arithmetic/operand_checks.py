@@ -5,7 +5,9 @@
 # %% ../../nbs/arithmetic/11_operand_checks.ipynb #c64fd360
 from __future__ import annotations
 
+import itertools
 import re
+from collections.abc import Collection
 
 import pandas as pd
 
@@ -24,35 +26,41 @@ def shown_operand(problem_msg: object, name: str) -> int | None:
     return int(match[OPERANDS.index(name) + 1]) if match else None
 
 # %% ../../nbs/arithmetic/11_operand_checks.ipynb #6fe2cf23
-ZERO_TAIL = "-?[1-9][0-9]{14}0+"
+def significant_digits(number: object) -> int:
+    """How many digits `number` has before its tail of zeros."""
+    return len(str(number).strip("-0"))
 
 
-def is_rounding(number: int, exact: int) -> bool:
-    """Whether `number` is what 15 digits of precision make of a different `exact`."""
-    return number != exact and abs(number - exact) < 10 ** max(len(str(abs(exact))) - 15, 0)
+def is_rounding(number: int, exact: int, digits: int = 15) -> bool:
+    """Whether `number` is what so many `digits` of precision make of a different `exact`."""
+    return number != exact and abs(number - exact) < 10 ** max(len(str(abs(exact))) - digits, 0)
 
 # %% ../../nbs/arithmetic/11_operand_checks.ipynb #01028d68
-def check_operands(df: pd.DataFrame, source: Source) -> None:
-    """Refuse operands that were rounded to 15 digits."""
-    for name in OPERANDS:
-        long = positions(df[name].abs() >= 10**15)
-        if not long:
-            continue
+_ROUNDINGS = [(10**15, range(13, 16)), (10**11, range(3, 7))]  # from which size, to how many digits
+
+
+def check_operands(
+    df: pd.DataFrame,
+    source: Source,
+    floats: Collection[str] = (),  # the columns of a DataFrame that were held as floats
+) -> None:
+    """Refuse operands that a spreadsheet has rounded."""
+    for name, (size, kept) in itertools.product(OPERANDS, _ROUNDINGS):
+        long = positions(df[name].abs() >= size)
         values = dict(zip(long, df[name].iloc[long].tolist(), strict=True))
-        round_rows = [row for row, value in values.items() if re.fullmatch(ZERO_TAIL, str(value))]
+        round_rows = [row for row in long if significant_digits(values[row]) <= kept[-1]]
         unproven = []
         for row in round_rows:
+            value, digits = values[row], significant_digits(values[row])
             shown = (
                 shown_operand(df["problem_msg"].iloc[row], name) if "problem_msg" in df else None
             )
-            if shown is not None and is_rounding(values[row], shown):
-                raise source.lost_digits(row, name, values[row])
-            if shown is None and len(str(values[row]).strip("-0")) > 12:
+            if shown is not None and is_rounding(value, shown, digits):
+                raise source.lost_digits(row, name, value)
+            if shown is None and digits in kept:
                 unproven.append(row)
-        if unproven and source.is_file and len(round_rows) == len(values):
-            problem = (
-                "only zeros follow the 15th digit. A spreadsheet may have rounded this column."
-            )
+        if unproven and (source.is_file or name in floats) and round_rows == long:
+            problem = f"only zeros follow the {kept[-1]}th digit, as if it was rounded."
             source.warn(unproven, name, problem)
 
 # %% ../../nbs/arithmetic/11_operand_checks.ipynb #69ac1f2a

@@ -130,6 +130,23 @@ class ScriptedServer(ThreadingHTTPServer):
             with self._lock:
                 self.in_flight -= 1
 
+    def process_request(self, request: Any, client_address: Any) -> None:
+        self.connections.add(request)
+        super().process_request(request, client_address)
+
+    def shutdown_request(self, request: Any) -> None:
+        super().shutdown_request(request)
+        self.connections.discard(request)
+
+    def drain(self) -> None:
+        """Wait until all that clients sent before they ended has been dealt with."""
+        # Connections are accepted in order, so when this one is over the others have begun.
+        with socket.create_connection(self.server_address) as last:
+            last.shutdown(socket.SHUT_WR)
+            last.recv(1)
+        while self.connections:
+            time.sleep(0.001)
+
     def store(self, content: bytes) -> str:
         with self._lock:
             self.files[name := f"file-{len(self.files)}"] = content
@@ -208,10 +225,8 @@ class _Handler(BaseHTTPRequestHandler):
     server: ScriptedServer
 
     def handle(self) -> None:
-        self.server.connections.add(self.connection)
         with suppress(ConnectionError):  # clients time out, and are killed
             super().handle()
-        self.server.connections.discard(self.connection)
 
     def do_POST(self) -> None:
         length = int(self.headers.get("Content-Length", 0))

@@ -16,6 +16,7 @@ from typing import IO, Any
 
 from ..exceptions import InputError
 from .batch_api import BatchService, NotFound, Refused
+from .claims import claim
 from .exchanges import Exchange
 from .faults import Fault, ServerError, diagnose, quote
 from .ledger import Ledger
@@ -78,7 +79,7 @@ class BatchRun:
         with self._exchange.endpoint.client() as client:
             self._service = BatchService(self._exchange.endpoint, client)
             while True:
-                with self._ledger.cache.turn(self._ledger.identity):  # runs may overlap
+                with claim(self._ledger):
                     notes = self._resume() | self._submit_all()
                 if not notes:
                     break

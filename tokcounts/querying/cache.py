@@ -10,7 +10,6 @@ import hashlib
 import json
 import os
 import sqlite3
-import sys
 import threading
 import time
 import warnings
@@ -21,7 +20,6 @@ from pathlib import Path
 from typing import Any
 
 import platformdirs
-from filelock import FileLock, Timeout
 
 from ..exceptions import TokcountsError
 from .records import Reply, Request, TokenLogprob
@@ -30,9 +28,14 @@ from .records import Reply, Request, TokenLogprob
 __all__ = ['CacheError']
 
 # %% ../../nbs/querying/05_cache.ipynb #7bd63f5d
+KEY_BYTES = 16
+
+
 def digest(value: Any) -> bytes:
     """A 128-bit hash of anything that JSON can hold."""
-    return hashlib.sha256(json.dumps(value, sort_keys=True, default=int).encode()).digest()[:16]
+    return hashlib.sha256(json.dumps(value, sort_keys=True, default=int).encode()).digest()[
+        :KEY_BYTES
+    ]
 
 # %% ../../nbs/querying/05_cache.ipynb #3b493ab4
 _SETTINGS = {
@@ -78,7 +81,8 @@ def cache_path() -> Path:
     return Path(folder).expanduser().absolute() / "replies.sqlite"
 
 # %% ../../nbs/querying/05_cache.ipynb #df7dc0b7
-def _explain(path: Path | None, error: Exception) -> CacheError:
+def explain_cache_error(path: Path | None, error: Exception) -> CacheError:
+    """What went wrong with the cache at `path`, and what to do about it."""
     code = getattr(error, "sqlite_errorname", "")
     if code.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR")):
         return CacheError(
@@ -150,7 +154,7 @@ class ReplyCache:
             with self._lock:
                 yield
         except (sqlite3.Error, OSError) as error:
-            raise _explain(self.path, error) from error
+            raise explain_cache_error(self.path, error) from error
 
     def get(self, key: bytes) -> dict[int, Reply]:
         """The stored replies of a request, by sample number."""
@@ -197,23 +201,6 @@ class ReplyCache:
                 self._database.execute(
                     "REPLACE INTO notes VALUES (?, ?)", [name, json.dumps(value)]
                 )
-
-    @contextmanager
-    def turn(self, name: bytes) -> Iterator[None]:
-        """Wait until no other user of this cache has the turn called `name`. A kill frees it."""
-        if self.path is None:
-            yield
-            return
-        lock = FileLock(self.path.with_name("locks") / name.hex())
-        try:
-            lock.acquire(timeout=0)
-        except Timeout:
-            print("Another process is asking the same. Waiting for it.", file=sys.stderr)
-            lock.acquire()
-        try:
-            yield
-        finally:
-            lock.release()
 
     def close(self) -> None:
         """Close the file."""

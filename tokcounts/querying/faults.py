@@ -127,6 +127,8 @@ def diagnose(
         status = int(str(code)) if re.fullmatch(r"[45]\d\d", str(code)) else by_type
     if status == 402 or _NO_CREDIT.search(text):
         return Fault("fatal", f"The account's quota or credit is used up ({message})", 402)
+    if status == 429 and "request too large" in text:  # alone it exceeds a minute's tokens
+        return Fault("too_long", f"The prompt exceeds the account's rate limit ({message})", status)
     if status == 413 or (status in (400, 422, 500) and _TOO_LONG.search(text)):
         return Fault("too_long", f"The prompt exceeds the model's context ({message})", status)
     if status in (408, 409, 429) or (status >= 500 and status != 501):

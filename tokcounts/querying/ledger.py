@@ -39,6 +39,7 @@ class Ledger:
         self.identity = digest(self.model)
         self.keys: list[bytes] = []
         self.new = 0  # samples that were answered in this run
+        self.tried = False  # whether any request has run its course, well or badly
         self.on_progress: Callable[[int], object] = lambda count: None
         self._lock = threading.Lock()
         self._sizes: list[int] = []
@@ -99,6 +100,7 @@ class Ledger:
         if self.backend.cacheable:
             replies = self.cache.put(self.keys[job.position], replies)
         self._fill(job.position, replies, new=True)
+        self.tried = True
 
     def replies(self, otherwise: Reply) -> list[list[Reply]]:
         """The replies to each request, with `otherwise` for each sample that has none."""

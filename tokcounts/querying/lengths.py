@@ -31,22 +31,27 @@ class PromptLengths:
 
     def __init__(self, model: str, tokenizer: str | None, *, at_openai: bool = False) -> None:
         self.by_hand = tokenizer is not None
-        self.tokenizer_name = None if tokenizer is None else str(tokenizer)
+        self._name = None if tokenizer is None else str(tokenizer)
         self._trusted = self.by_hand or at_openai  # elsewhere, any model can have any name
         if tokenizer is None:
             import tiktoken
 
             with suppress(KeyError):
-                self.tokenizer_name = tiktoken.encoding_name_for_model(model)
+                self._name = tiktoken.encoding_name_for_model(model)
 
     @functools.cached_property
     def _tokenizer(self) -> Tokenizer | None:
         try:
-            return load_tokenizer(self.tokenizer_name) if self.tokenizer_name else None
+            return load_tokenizer(self._name) if self._name else None
         except TokcountsError:
             if self.by_hand:
                 raise
             return None  # tiktoken's files can't be had; a guess will do
+
+    @property
+    def tokenizer_name(self) -> str | None:
+        """The tokenizer that the user named, or else the model's if it can be loaded."""
+        return self._name if self.by_hand or self._tokenizer else None
 
     def own_tokenizer(self) -> Tokenizer:
         """The tokenizer that the user named."""

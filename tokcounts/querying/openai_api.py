@@ -78,10 +78,14 @@ class OpenAIModel(Backend):
         self._seen: dict[str, Any] | None = None  # in the server's list of models
         self._looked = False
         self._lengths = PromptLengths(model, tokenizer, at_openai=self._server == "openai")
-        self.tokenizer_name = self._lengths.tokenizer_name
 
     def __repr__(self) -> str:
         return f"OpenAIModel({self.model!r}, base_url={self.endpoint.url!r})"
+
+    @functools.cached_property
+    def tokenizer_name(self) -> str | None:  # type: ignore[override]
+        """The model's tokenizer, if it is known and can be had."""
+        return self._lengths.tokenizer_name
 
     @property
     def server(self) -> str:
@@ -101,10 +105,11 @@ class OpenAIModel(Backend):
         }
 
     def observed(self) -> dict[str, Any]:
+        sends_ids = self._dialect.takes_token_ids and self._lengths.by_hand
         return {
             "server": self.server,
             "served": (self._seen or {}).get("served"),
-            "tokenizer": self.tokenizer_name if self._dialect.takes_token_ids else None,
+            "tokenizer": self.tokenizer_name if sends_ids else None,
         }
 
     def count_prompt_tokens(self, request: Request) -> int:

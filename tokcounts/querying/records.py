@@ -123,6 +123,11 @@ class Reply:
         """Whether the model saw the whole prompt and replied."""
         return self.status not in ("too_long", "failed")
 
+# %% ../../nbs/querying/00_records.ipynb #dac87318
+def is_empty_cut_off(reply: Reply) -> bool:
+    """Whether the budget ran out before any text, as when hidden reasoning takes it all."""
+    return reply.status == "cut_off" and not reply.text.strip()
+
 # %% ../../nbs/querying/00_records.ipynb #9bd32258
 class Job(NamedTuple):
     """The samples of one request that are still unanswered."""

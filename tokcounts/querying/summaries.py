@@ -12,7 +12,7 @@ from typing import Any
 
 from .ledger import Ledger
 from .prices import Meter, dollars
-from .records import Reply
+from .records import Reply, is_empty_cut_off
 
 # %% auto #0
 __all__ = []
@@ -34,7 +34,7 @@ def summarize(
         "cached": len(samples) - errors.total() - ledger.new,
         "unanswered": errors.total(),
         "statuses": dict(Counter(reply.status for reply in samples)),
-        "empty_cut_off": sum(r.status == "cut_off" and not r.text.strip() for r in samples),
+        "empty_cut_off": sum(map(is_empty_cut_off, samples)),
         "dropped_settings": dict(Counter(name for r in samples for name in r.dropped_settings)),
         "errors": dict(errors.most_common(5)),
         "billed_prompt_tokens": meter.prompt_tokens,
@@ -77,7 +77,7 @@ def describe(summary: Mapping[str, Any]) -> str:
 _EFFECTS = {
     "temperature": "the server used its own, so replies may be sampled. Some reasoning models "
     """take it with --extra-body '{"reasoning_effort": "none"}'""",
-    "top_logprobs": "there are no logprobs",
+    "top_logprobs": "they have no logprobs",
     "constraint": "a reply could begin with anything",
     "expected": "the probability of the right reply is unknown",
     "prompt": "the server wrapped the raw prompt in its chat template",
@@ -93,7 +93,7 @@ def concerns(summary: Mapping[str, Any]) -> list[str]:
     if count := summary["empty_cut_off"]:
         found.append(
             f"{count:,} of {total:,} replies were cut off before any text, perhaps because "
-            "reasoning used the whole token budget. They are no wrong answers. Raise max_tokens."
+            "reasoning used the whole token budget. They aren't scored. Raise --max-tokens."
         )
     if count := summary["unanswered"]:
         cause = summary["stopped"] or f"Most often: {next(iter(summary['errors']))}"

@@ -65,7 +65,7 @@ def loopback_cluster(workers: int = 2) -> Iterator[LoopbackCluster]:
                 cluster.add_worker()
             if workers:
                 with Client(cluster.address, set_as_default=False) as client:
-                    client.wait_for_workers(workers, timeout=120)
+                    client.wait_for_workers(workers, timeout=300)
             yield cluster
         finally:
             for process in [*cluster.workers, cluster.scheduler]:

@@ -17,7 +17,8 @@ from typing import Any, cast
 from ..cluster import connect
 from ..exceptions import InputError, TokcountsError, require
 from .dummy import DummyModel
-from .local import LocalModel, by_prefix
+from .lanes import by_prefix
+from .local import LocalModel
 from .records import Backend, Deliver, Job, Reply, Request
 
 # %% auto #0

@@ -5,6 +5,7 @@
 # %% ../nbs/base/40_stats.ipynb #76ed5bef
 from __future__ import annotations
 
+import functools
 import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -15,22 +16,24 @@ from numpy.typing import ArrayLike, NDArray
 from .exceptions import InputError
 
 # %% auto #0
-__all__ = ['PairedTest', 'paired_test', 'holm']
+__all__ = ['holm']
 
 # %% ../nbs/base/40_stats.ipynb #ffbe40cd
+@functools.lru_cache(maxsize=4096)  # a table by digit asks for the same few counts again and again
+def _wilson(right: int, total: int, confidence: float) -> tuple[float, float]:
+    from scipy.stats import binomtest
+
+    if total == 0:
+        return math.nan, math.nan
+    low, high = binomtest(int(right), int(total)).proportion_ci(confidence, method="wilson")
+    return float(low), float(high)
+
+
 def wilson_interval(
     successes: ArrayLike, trials: ArrayLike, confidence: float = 0.95
 ) -> tuple[Any, Any]:
     """The ends of Wilson's interval: floats for numbers, arrays for arrays."""
-    from scipy.stats import binomtest
-
-    def interval(right: int, total: int) -> tuple[float, float]:
-        if total == 0:
-            return math.nan, math.nan
-        low, high = binomtest(int(right), int(total)).proportion_ci(confidence, method="wilson")
-        return float(low), float(high)
-
-    low, high = np.vectorize(interval, otypes=[float, float])(successes, trials)
+    low, high = np.vectorize(_wilson, otypes=[float, float])(successes, trials, confidence)
     return (low, high) if low.ndim else (float(low), float(high))
 
 # %% ../nbs/base/40_stats.ipynb #334762d1
@@ -121,4 +124,4 @@ def holm(p_values: Sequence[float] | NDArray[np.float64]) -> NDArray[np.float64]
     order = np.argsort(values)[: np.count_nonzero(~np.isnan(values))]
     corrected = np.full_like(values, np.nan)
     corrected[order] = np.maximum.accumulate(values[order] * np.arange(len(order), 0, -1))
-    return np.minimum(corrected, 1.0)
+    return corrected.clip(max=1.0)

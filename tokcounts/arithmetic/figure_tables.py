@@ -26,9 +26,7 @@ from .summary import accuracy, contrasts, pair_up, shares
 from ..exceptions import InputError
 
 # %% auto #0
-__all__ = ['accuracy_by_shots', 'accuracy_by_separator', 'accuracy_by_spacing', 'accuracy_by_length_match', 'accuracy_by_carries',
-           'accuracy_by_model', 'accuracy_by_model_and_length_match', 'errors_by_digit', 'digit_error_sizes',
-           'substituted_token_ranks', 'logprob_differences']
+__all__ = []
 
 # %% ../../nbs/arithmetic/32_figure_tables.ipynb #a0672b84
 PANELS = ("model", "operation", "system_prompt", "opening_message")
@@ -147,7 +145,7 @@ def _commonest(values: pd.DataFrame, chosen: int | None, kind: str) -> int:
     if not counts.any() or (chosen is not None and not counts.get(chosen)):
         where = f"any {kind}" if chosen is None else f"{kind} {chosen}"
         raise NothingToDrawError(f"These results have no such error at {where}.")
-    return int(counts.index[counts.argmax()]) if chosen is None else chosen
+    return int(counts.index[int(counts.argmax())]) if chosen is None else chosen
 
 # %% ../../nbs/arithmetic/32_figure_tables.ipynb #aae29e42
 def digit_error_sizes(df: pd.DataFrame, *, digit: int | None = None) -> pd.DataFrame:

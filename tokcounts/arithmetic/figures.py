@@ -11,7 +11,8 @@ import numpy as np
 import pandas as pd
 
 from . import figure_tables as tables
-from .charts import bars, caption, histogram, keys_of, lines, panel_grid, split
+from .captions import caption, keys_of, panel_grid, split
+from .charts import bars, histogram, lines
 from .conditions import FORMAT, analysed, groups, labels, scored, varying
 from .summary import accuracy
 from ..style import BLUE, RED

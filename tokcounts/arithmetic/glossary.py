@@ -95,7 +95,7 @@ error str
 dropped_settings str
     The settings that the server didn't honour, joined by commas.
 tokenizer str
-    The model's tokenizer. If it is missing, that of an `hf:` model, or else cl100k_base.
+    The model's tokenizer. If it is missing, that of an `hf:` or OpenAI model, or else cl100k_base.
 """)
 
 # %% ../../nbs/arithmetic/20_glossary.ipynb #62e59cf3

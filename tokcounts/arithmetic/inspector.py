@@ -33,7 +33,7 @@ from ..stepper import Stepper
 from ..style import escape, shorten
 
 # %% auto #0
-__all__ = ['arithmetic_inspector']
+__all__ = []
 
 # %% ../../nbs/arithmetic/42_inspector.ipynb #cdd2556b
 _ANY, _NONE = -1, -2  # in place of a style's number

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 # %% auto #0
-__all__ = ['paper_rows', 'paper_table', 'paper_figure', 'paper_figures']
+__all__ = ['paper_rows', 'paper_table', 'paper_figure']
 
 # %% ../../nbs/arithmetic/37_paper.ipynb #92875ad9
 def _usual(df: pd.DataFrame, *formats: str, custom: bool = False) -> pd.DataFrame:

@@ -28,14 +28,15 @@ def tokenizer_name(tokenizer: str | None, model: str | None) -> str | None:
     from tiktoken import encoding_name_for_model
 
     kind, _, model_id = (model or "").partition(":")
-    name = tokenizer or (model_id if kind in ("hf", "openai") else PAPER_TOKENIZER)
+    ours = kind in ("hf", "openai")
+    name = tokenizer or (model_id if ours else model) or PAPER_TOKENIZER
     if name.startswith("hf:") or (kind == "hf" and name == model_id):
         name = name.removeprefix("hf:")
         return name if name in SHIPPED else f"hf:{name}"
     try:
         return encoding_name_for_model(name)
     except KeyError:
-        return None if kind == "openai" and not tokenizer else name
+        return name if tokenizer else None if ours else PAPER_TOKENIZER
 
 # %% ../../nbs/arithmetic/24_tokens.ipynb #a78d732a
 @functools.lru_cache(maxsize=2**13)

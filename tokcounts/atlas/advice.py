@@ -96,5 +96,5 @@ def format_advice(tokenizer: TokenizerLike) -> pd.DataFrame:
             (name, _write("8365772", separator, size), aligned[best] / len(numbers), best, tokens)
         )
     table = pd.DataFrame(rows, columns=["format", "example", "aligned", "chunk_size", "tokens"])
-    table["cost"] = table["tokens"] / table["tokens"].iloc[0]
+    table["cost"] = table["tokens"] / (table["tokens"].iloc[0] or 1)
     return table.sort_values(["aligned", "tokens"], ascending=[False, True]).set_index("format")

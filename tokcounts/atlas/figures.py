@@ -83,11 +83,13 @@ def plot_number_grid(
         ax.set_xlabel("last two digits")
         key = {"one token": BLUE, "several tokens": ORANGE}
         if by == "rank":
-            key = {"several tokens": "#EEEEEE"}
+            gaps = not all(grid["single"].all() for grid in grids)
+            key = {"several tokens": "#EEEEEE"} if gaps else {}
             if any((grid["single"] & grid["rank"].isna()).any() for grid in grids):
                 key["one token, with no rank"] = "#999999"
         patches = [Patch(color=colour, label=label) for label, colour in key.items()]
-        fig.legend(handles=patches, loc="outside lower right", ncols=2)
+        if patches:
+            fig.legend(handles=patches, loc="outside lower right", ncols=2)
     return fig
 
 # %% ../../nbs/atlas/05_figures.ipynb #f14a7dd9

@@ -42,10 +42,11 @@ def _measure(tokenizer: Tokenizer) -> dict[str, Any]:
     advice, alike = format_advice(tokenizer), cut_alike(tokenizer)
     advice["pieces"] = [pieces(ids) for ids in encode_inside(tokenizer, advice["example"])]
     added = tokenizer.encode("", add_special_tokens=True)
+    [seven] = encode_inside(tokenizer, ["7"])
     return {
         "name": tokenizer.name,
         "vocab_size": tokenizer.vocab_size,
-        "adds_space": "".join(tokenizer.pieces("7")).startswith(" "),
+        "adds_space": bool(seven) and "".join(tokenizer.pieces("7")).startswith(" "),
         "adds_tokens": pieces(added),
         "scheme": number_scheme(tokenizer),
         "nearest_rule": nearest_scheme(tokenizer)._asdict(),

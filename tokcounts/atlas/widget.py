@@ -21,11 +21,14 @@ _MOST_TOKENS = 5000  # shown; a page with more would stall the browser
 def _cut_html(
     tokenizer: Tokenizer, text: str, add_special_tokens: bool, parse_special: bool
 ) -> str:
+    try:
+        own = tokenizer.encode(text, parse_special=parse_special)
+    except InputError as error:
+        return f'<div class="tc-title tc-wrong">{escape(error)}</div>'
     ids = tokenizer.encode(text, add_special_tokens=add_special_tokens, parse_special=parse_special)
     notes = [f"{len(ids):,} token{'s' * (len(ids) != 1)}"]
     if special := sum(i in tokenizer.special_ids for i in ids):
         notes.append(f"{special:,} special")
-    own = tokenizer.encode(text, parse_special=parse_special) if add_special_tokens else ids
     spelt = b"".join(map(tokenizer.token_bytes, own)).decode("utf-8", "replace")
     if spelt != text:
         notes.append("adds a space" if spelt == " " + text else "changes the text")

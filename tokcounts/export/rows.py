@@ -64,7 +64,7 @@ def arithmetic_prompts(experiment: Experiment, problems: int | None, parser: str
     """The first `problems` of each condition of `experiment`, or all."""
     from tokcounts.arithmetic.design import condition_columns
     from tokcounts.arithmetic.experiments import plan_trials
-    from tokcounts.arithmetic.postprocessing import PARSERS
+    from tokcounts.arithmetic.outcomes import PARSERS
 
     if parser not in PARSERS:
         raise unknown_choice("parser", parser, PARSERS)

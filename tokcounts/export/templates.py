@@ -115,7 +115,7 @@ def as_sample(row):
 
 @scorer(metrics=[grouped(accuracy(), "condition"), stderr(cluster="cluster")])
 def exact_answer():
-    """Integers and literals are compared exactly. Inspect's own match rounds to five digits."""
+    """Integers and literals are compared exactly. Inspect's own match can round numbers."""
 
     async def score_reply(state, target):
         if state.output.stop_reason == "model_length":
@@ -126,11 +126,12 @@ def exact_answer():
     return score_reply
 
 
-@task(name=EXPORT["name"])
+@task
 def prompts():
     with gzip.open(HERE / "prompts.jsonl.gz", "rt", encoding="utf-8") as lines:
         samples = [as_sample(json.loads(line)) for line in lines]
     return Task(
+        name=EXPORT["name"],
         dataset=MemoryDataset(samples, name=EXPORT["name"]),
         solver=generate(),
         scorer=exact_answer(),

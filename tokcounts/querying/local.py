@@ -11,11 +11,10 @@ from functools import cached_property
 from itertools import chain
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from .lanes import LANE_BYTES, Task, answer_batch, by_prefix, make_batches
-
 from ..exceptions import InputError, TokcountsError, check_count, require, unknown_choice
 from .checkpoints import DTYPE_BYTES, Checkpoint, choose_device, load_weights
 from .decoding import Vocabulary, compile_constraint
+from .lanes import LANE_BYTES, Task, answer_batch, by_prefix, make_batches
 from .prompts import encode_continuation, encode_prompt, vocabulary_bytes
 from .records import Backend, Deliver, Job, Reply, Request
 from ..tokenizing import Tokenizer

@@ -11,11 +11,11 @@ from itertools import groupby
 from typing import Any, NamedTuple
 
 import torch
-from .lanes import Node, Stretch, plan_passes
 from torch import Tensor
 from transformers import AttentionInterface, Cache, PreTrainedModel
 
 from .decoding import Logprobs
+from .lanes import Node, Stretch, plan_passes
 
 # %% auto #0
 __all__ = []

@@ -14,7 +14,7 @@ from html import escape
 from typing import Any
 
 from .carry_sampling import carry_recipes
-from .draws import MAX_PROBLEMS
+from .draws import MAX_PROBLEMS, check_shots
 from .formatting import get_operation, parse_format
 from .sampling import check_signature, length_pairs
 from ..exceptions import InputError, check_count, unknown_choice
@@ -29,7 +29,8 @@ DEFAULT_SYSTEM_PROMPT = "You are a helpful assistant."
 
 def _check_types(owner: object, kind: type | tuple[type, ...], wanted: str, *names: str) -> None:
     for name in names:
-        if not isinstance(value := getattr(owner, name), kind):
+        value = getattr(owner, name)
+        if not isinstance(value, kind) or (isinstance(value, bool) and kind is not bool):
             raise InputError(f"{name} must be {wanted}, not {value!r}.")
 
 # %% ../../nbs/arithmetic/04_design.ipynb #d42fa17a
@@ -59,12 +60,15 @@ class Condition:
         for name in ("num_shots", "num_spaces", "num_trailing_spaces"):
             check_count(name, getattr(self, name))
             object.__setattr__(self, name, int(getattr(self, name)))
-        for name in (self.problem_number_format, self.answer_format, self.repeat_format):
-            parse_format("nosep" if name is None else name)
+        check_shots(self.num_shots)
+        for written in (self.problem_number_format, self.answer_format, self.repeat_format):
+            parse_format("nosep" if written is None else written)
         if self.cut is not None and self.cut not in CUTS:
             raise unknown_choice("cut", self.cut, CUTS)
         if self.repeat_style and not self.with_equals:
             raise InputError("A repeat needs with_equals, or it would run into the answer.")
+        if self.num_trailing_spaces and not self.with_equals:
+            raise InputError("Trailing spaces follow the `=`, so they need with_equals.")
 
     @property
     def answer_format(self) -> str:
@@ -101,7 +105,7 @@ def sweep(
 ) -> tuple[Condition, ...]:
     """One condition for each combination of `values`."""
     names = [field.name for field in fields(Condition)]
-    axes = []
+    axes: list[list[Any]] = []
     for name, value in values.items():
         if name not in names:
             raise unknown_choice("setting of a condition", name, names)

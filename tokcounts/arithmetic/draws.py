@@ -27,7 +27,7 @@ def key_words(key: Key) -> Words:
     """The two words of a seed or a JAX key."""
     import jax
 
-    if isinstance(key, jax.Array) and jax.dtypes.issubdtype(key.dtype, jax.dtypes.prng_key):
+    if isinstance(key, jax.Array) and jax.numpy.issubdtype(key.dtype, jax.dtypes.prng_key):
         key = jax.random.key_data(key)
     words = np.asarray(key)
     if words.shape == (2,) and words.dtype == np.uint32:
@@ -109,7 +109,15 @@ class Draws:
 
 # %% ../../nbs/arithmetic/00_draws.ipynb #e861d0a0
 MAX_PROBLEMS = 1_000_000
+_MAX_SHOTS = 1000  # a block holds the bits of every shot of its problems
 _BLOCK_SIZE = 256
+
+
+def check_shots(num_shots: int) -> None:
+    """Refuse a number of shots that can't be drawn."""
+    check_count("num_shots", num_shots)
+    if num_shots > _MAX_SHOTS:
+        raise InputError(f"num_shots can be at most {_MAX_SHOTS:,}, not {num_shots:,}.")
 
 
 @functools.lru_cache(maxsize=4)
@@ -146,7 +154,7 @@ class Stream:
 
     def shots(self, index: int, num_shots: int) -> list[Draws]:
         """The draws for each shot of problem `index`."""
-        check_count("num_shots", num_shots)
+        check_shots(num_shots)
         number, row = self._locate(index)
         if num_shots == 0:
             return []

@@ -67,8 +67,9 @@ class NumberFormat:
 
 # %% ../../nbs/arithmetic/03_formatting.ipynb #aa70e8c5
 CUSTOM = "custom:"  # starts the name of a user's own function, whose numbers are read as `nosep`
+_WORDS = tuple(SEPARATOR_NAMES)  # fixed: a name in a results file means the same to every reader
 _FORMAT_NAME = re.compile(
-    rf"(?:(?P<named>{'|'.join(SEPARATOR_NAMES)})|\[(?P<own>.+)\])"
+    rf"(?:(?P<named>{'|'.join(_WORDS)})|\[(?P<own>.+)\])"
     r"(?:_(?P<size>[1-9][0-9]{0,2}))?_(?P<direction>l2r|r2l)"
 )
 
@@ -80,7 +81,7 @@ def parse_format(name: str, chunk_size: int = 3) -> NumberFormat:
         return NumberFormat("", "l2r", chunk_size)
     match = _FORMAT_NAME.fullmatch(name) if isinstance(name, str) else None
     if not match:
-        usual = [f"{word}_{way}" for word in SEPARATOR_NAMES for way in ("l2r", "r2l")]
+        usual = [f"{word}_{way}" for word in _WORDS for way in ("l2r", "r2l")]
         error = unknown_choice("number format", name, ["nosep", *usual])
         raise InputError(f"{error} Other chunk sizes and separators: comma_4_r2l, [_]_r2l.")
     separator = match["own"] or SEPARATOR_NAMES[match["named"]]

@@ -73,7 +73,7 @@ def dummy_api_call_fn(messages: Conversation) -> list[Reply]:
 
 # %% ../../nbs/arithmetic/09_functional.ipynb #fe73dcd4
 def _as_replies(returned: object) -> list[Reply]:
-    items = returned if isinstance(returned, list | tuple) else [returned]
+    items: Sequence[Any] = returned if isinstance(returned, list | tuple) else [returned]
     if not items or not all(isinstance(item, str | Reply) for item in items):
         raise InputError(
             f"api_call_fn must return text, a Reply or a list of them, not {returned!r}."
@@ -139,7 +139,7 @@ def run_addition_experiment(
         repeat_style=_name(repeat) if repeat else None,
         num_shots=num_shots,
         num_spaces=layout.num_spaces,
-        num_trailing_spaces=layout.num_trailing_spaces,
+        num_trailing_spaces=layout.num_trailing_spaces if layout.with_equals else 0,
         with_equals=layout.with_equals,
         system_prompt=system_prompt,
         opening_message=opening_message,

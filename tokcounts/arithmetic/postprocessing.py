@@ -48,7 +48,8 @@ def post_process_df(
 # %% ../../nbs/arithmetic/22_postprocessing.ipynb #20b9021f
 def readers_disagree(df: pd.DataFrame) -> pd.Series[bool]:
     """For each row, whether the strict and the lenient reader give different answers."""
-    strict, lenient = answers_of_both(values_of(coerce_results(df)))
+    df = coerce_results(df)
+    strict, lenient = answers_of_both(values_of(df))
     flags = [str(first) != str(second) for first, second in zip(strict, lenient, strict=True)]
     return pd.Series(flags, index=df.index, dtype=bool, name="readers_disagree")
 

@@ -22,8 +22,8 @@ def _power(problems: int, difference: float, disagreement: float, alpha: float) 
     fewest, most = binom.interval(1 - 1e-12, problems, disagreement)
     counts = np.arange(fewest, most + 1)
     # The most wins that the worse condition may have while the result stays significant.
-    limit = binom.ppf(alpha / 2, counts, 0.5)
-    limit -= binom.cdf(limit, counts, 0.5) > alpha / 2
+    quantile = binom.ppf(alpha / 2, counts, 0.5)
+    limit = quantile - (binom.cdf(quantile, counts, 0.5) > alpha / 2)
     worse_wins = (disagreement - difference) / (2 * disagreement)
     return float(binom.pmf(counts, problems, disagreement) @ binom.cdf(limit, counts, worse_wins))
 

@@ -90,7 +90,8 @@ def _parse(text: str, default_name: str) -> Experiment:
     if not shared and "conditions" not in settings:
         raise InputError("It has no conditions. Add a [[conditions]] table.")
     settings["conditions"] = _sweep_tables(settings.get("conditions", {}), shared)
-    return Experiment(**{"name": default_name} | settings)
+    settings.setdefault("name", default_name)
+    return Experiment(**settings)
 
 # %% ../../nbs/arithmetic/07_experiment_files.ipynb #178407db
 def load_experiment(source: Experiment | str | os.PathLike[str]) -> Experiment:

@@ -19,12 +19,12 @@ _PUBLIC = {
     "arithmetic.design": "Condition sweep Experiment",
     "arithmetic.experiment_files": "load_experiment save_experiment",
     "arithmetic.experiments": "dry_run run",
-    "arithmetic.figures": "plot_accuracy plot_accuracy_by_shots "
-    "plot_accuracy_by_separator plot_accuracy_by_spacing "
-    "plot_accuracy_by_length_match plot_accuracy_by_carries "
-    "plot_accuracy_by_model plot_accuracy_by_model_and_length_match "
-    "plot_errors_by_digit plot_digit_error_sizes "
-    "plot_substituted_token_ranks plot_logprob_differences",
+    "arithmetic.figures": "plot_accuracy plot_accuracy_by_shots plot_accuracy_by_separator "
+    "plot_accuracy_by_spacing plot_accuracy_by_length_match "
+    "plot_accuracy_by_carries plot_accuracy_by_model "
+    "plot_accuracy_by_model_and_length_match plot_errors_by_digit "
+    "plot_digit_error_sizes plot_substituted_token_ranks "
+    "plot_logprob_differences",
     "arithmetic.formatting": "SEPARATOR_NAMES chunk_with_separator make_format_number "
     "make_format_addition_problem stringify_shot destringify_shot",
     "arithmetic.functional": "make_safe_api_call dummy_api_call_fn run_addition_experiment",
@@ -50,19 +50,15 @@ _PUBLIC = {
     "atlas.report": "compare_tokenizers",
     "atlas.widget": "show_tokens tokenizer_widget",
     "exceptions": "TokcountsError InputError MissingExtraError",
+    "export.folders": "export_prompts",
     "planning": "problems_needed",
     "querying.cache": "CacheError",
-    "querying.checkpoints": "DTYPE_BYTES",
     "querying.cost": "Estimate estimate",
-    "querying.decoding": "Logprobs",
-    "querying.dummy": "DummyModel",
     "querying.faults": "ServerError",
     "querying.local": "LocalModel",
     "querying.models": "load_model",
     "querying.openai_api": "OpenAIModel",
     "querying.prices": "Price CostCapError",
-    "querying.prompts": "vocabulary_bytes",
-    "querying.readers": "Node",
     "querying.records": "Message Request TokenLogprob Reply Backend",
     "querying.runner": "Answers ask",
     "retrieval.datasets": "read_dataset",
@@ -70,9 +66,8 @@ _PUBLIC = {
     "retrieval.figures": "retrieval_table plot_retrieval retrieval_depth_table "
     "plot_retrieval_depth plot_retrieval_errors retrieval_figures",
     "retrieval.generation": "generate_dataset",
-    "retrieval.inspector": "retrieval_inspector",
     "retrieval.results": "read_retrieval_results retrieval_samples",
-    "retrieval.scoring": "first_literal is_right verdict",
+    "retrieval.scoring": "first_literal verdict",
     "retrieval.summary": "accuracy_at_k compare_retrieval retrieval_errors",
     "retrieval.sweeps": "GridReport generate_grid",
     "runs": "read_manifest",
@@ -148,7 +143,7 @@ if TYPE_CHECKING:
     from tokcounts.arithmetic.report import analyze as analyze
     from tokcounts.arithmetic.results import read_results as read_results
     from tokcounts.arithmetic.sampling import (
-        make_all_digit_length_controlled_sample_problem as make_all_digit_length_controlled_sample_problem,
+        make_all_digit_length_controlled_sample_problem as make_all_digit_length_controlled_sample_problem,  # noqa: E501
     )
     from tokcounts.arithmetic.sampling import (
         make_all_digit_length_same_sample_shots as make_all_digit_length_same_sample_shots,
@@ -181,21 +176,17 @@ if TYPE_CHECKING:
     from tokcounts.exceptions import InputError as InputError
     from tokcounts.exceptions import MissingExtraError as MissingExtraError
     from tokcounts.exceptions import TokcountsError as TokcountsError
+    from tokcounts.export.folders import export_prompts as export_prompts
     from tokcounts.planning import problems_needed as problems_needed
     from tokcounts.querying.cache import CacheError as CacheError
-    from tokcounts.querying.checkpoints import DTYPE_BYTES as DTYPE_BYTES
     from tokcounts.querying.cost import Estimate as Estimate
     from tokcounts.querying.cost import estimate as estimate
-    from tokcounts.querying.decoding import Logprobs as Logprobs
-    from tokcounts.querying.dummy import DummyModel as DummyModel
     from tokcounts.querying.faults import ServerError as ServerError
     from tokcounts.querying.local import LocalModel as LocalModel
     from tokcounts.querying.models import load_model as load_model
     from tokcounts.querying.openai_api import OpenAIModel as OpenAIModel
     from tokcounts.querying.prices import CostCapError as CostCapError
     from tokcounts.querying.prices import Price as Price
-    from tokcounts.querying.prompts import vocabulary_bytes as vocabulary_bytes
-    from tokcounts.querying.readers import Node as Node
     from tokcounts.querying.records import Backend as Backend
     from tokcounts.querying.records import Message as Message
     from tokcounts.querying.records import Reply as Reply
@@ -213,11 +204,9 @@ if TYPE_CHECKING:
     from tokcounts.retrieval.figures import retrieval_figures as retrieval_figures
     from tokcounts.retrieval.figures import retrieval_table as retrieval_table
     from tokcounts.retrieval.generation import generate_dataset as generate_dataset
-    from tokcounts.retrieval.inspector import retrieval_inspector as retrieval_inspector
     from tokcounts.retrieval.results import read_retrieval_results as read_retrieval_results
     from tokcounts.retrieval.results import retrieval_samples as retrieval_samples
     from tokcounts.retrieval.scoring import first_literal as first_literal
-    from tokcounts.retrieval.scoring import is_right as is_right
     from tokcounts.retrieval.scoring import verdict as verdict
     from tokcounts.retrieval.summary import accuracy_at_k as accuracy_at_k
     from tokcounts.retrieval.summary import compare_retrieval as compare_retrieval

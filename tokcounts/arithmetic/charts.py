@@ -13,8 +13,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
-from .captions import Caption, keys_of, page, panel_grid, split
 
+from .captions import Caption, keys_of, page, panel_grid, split
 from .conditions import FORMAT, groups, labels
 from .figure_tables import PANELS
 from .formatting import parse_format

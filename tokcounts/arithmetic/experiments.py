@@ -21,9 +21,8 @@ from .formatting import make_format_addition_problem, make_format_number
 from .trials import Setup, Trial, model_tokenizer, results_table
 from ..exceptions import check_count
 from ..querying.cost import Estimate, estimate
-from ..querying.models import load_model
 from ..querying.records import Backend
-from ..querying.runner import ask
+from ..querying.runner import ask, model_and_options
 from ..runs import Output, claim_output
 from ..sequences import OnDemand
 from ..tokenizing import Tokenizer
@@ -97,10 +96,10 @@ def dry_run(
     model: str | Backend,
     *,
     problems: int | None = None,
-    **options: Any,  # `cache`, `price` and `batch`, as for `ask`
+    **options: Any,  # `cache`, `price` and `batch`, as for `ask`, and those of `load_model`
 ) -> Estimate:
     """How many requests and tokens `run` would send, what that may cost, and one whole prompt."""
-    backend = load_model(model)
+    backend, options = model_and_options(model, options)
     trials = plan_trials(experiment, problems, model_tokenizer(backend))
     return estimate(OnDemand(len(trials), lambda i: trials[i].request), backend, **options)
 
@@ -151,13 +150,13 @@ def run(
     experiment: Experiment | str | os.PathLike[str],  # or a preset's name, or a TOML file
     model: str | Backend,  # "hf:ID", "openai:NAME", "dummy", or what `load_model` returns
     *,
-    problems: int | None = None,  # take this many problems for each condition
+    problems: int | None = None,  # for each condition, in place of the experiment's number
     out: str | os.PathLike[str] | None = None,  # write this CSV, and its manifest
     save: bool = False,  # write results/{date}_{name}.csv, and its manifest
-    **options: Any,  # for `ask`: `max_cost`, `batch`, `cache`, `client`, `progress`, ...
+    **options: Any,  # for `ask` (`max_cost`, `batch`, ...) or `load_model` (`base_url`, ...)
 ) -> pd.DataFrame:
     """Ask `model` every problem under every condition, and return one row for each reply."""
-    backend = load_model(model)
+    backend, options = model_and_options(model, options)
     return run_experiment(
         experiment, backend, problems=problems, out=out, save=save, **options
     ).table

@@ -77,6 +77,11 @@ def add_model_arguments(parser: argparse.ArgumentParser, default_model: str | No
         help="show requests, tokens, cost and a prompt; send nothing",
     )
     add("--no-cache", action="store_true", help="neither read nor write the reply cache")
+    add(
+        "--no-truncation-check",
+        action="store_true",
+        help="keep a reply though its server counts too few prompt tokens",
+    )
 
     add = parser.add_argument_group("money").add_argument
     add("--max-cost", type=float, metavar="USD", help="a hard cap on what this command spends")
@@ -102,6 +107,8 @@ def model_from(args: argparse.Namespace) -> Backend:
     if args.model is None:
         raise InputError("Name a model with --model: hf:ID_OR_FOLDER, openai:NAME or dummy.")
     options = {name: getattr(args, name) for name in _SERVER_OPTIONS | _LOCAL_OPTIONS}
+    if args.no_truncation_check:
+        options["check_truncation"] = False
     return load_model(args.model, **options)
 
 # %% ../../nbs/cli/01_options.ipynb #589be504

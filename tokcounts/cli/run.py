@@ -35,7 +35,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "repeat_new_models, answer_length",
     )
     parser.add_argument(
-        "--problems", type=int, metavar="N", help="take the first N problems of each condition"
+        "--problems",
+        type=int,
+        metavar="N",
+        help="take the first N problems of each condition; a larger N than the experiment's "
+        "draws more from its seed",
     )
     parser.add_argument(
         "--max-tokens",

@@ -19,7 +19,7 @@ from tokcounts.querying.records import (
 )
 
 # %% auto #0
-__all__ = ['DummyModel']
+__all__ = []
 
 # %% ../../nbs/querying/01_dummy.ipynb #a269b1bb
 DUMMY_TEXT = "DUMMY REPLY: no model was asked"

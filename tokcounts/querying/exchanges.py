@@ -68,7 +68,8 @@ class Exchange:
             return replies
         error = (
             f"The server truncated the prompt: it read {seen:,} of about "
-            f"{self.lengths.count(request):,} tokens. Give it a larger context."
+            f"{self.lengths.count(request):,} tokens. Give it a larger context, "
+            "or --no-truncation-check if its counts are wrong."
         )
         return dict.fromkeys(call.samples, Reply("", "too_long", prompt_tokens=seen, error=error))
 

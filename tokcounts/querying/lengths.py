@@ -29,8 +29,10 @@ _TEMPLATE_SLACK = 32  # tokens; a server's template may differ from ours by a de
 class PromptLengths:
     """Counts of prompt tokens for the model that a server calls `model`."""
 
-    def __init__(self, model: str, tokenizer: str | None, *, at_openai: bool = False) -> None:
-        self.by_hand = tokenizer is not None
+    def __init__(
+        self, model: str, tokenizer: str | None, *, at_openai: bool = False, check_cuts: bool = True
+    ) -> None:
+        self.by_hand, self.check_cuts = tokenizer is not None, check_cuts
         self._name = None if tokenizer is None else str(tokenizer)
         self._trusted = self.by_hand or at_openai  # elsewhere, any model can have any name
         if tokenizer is None:
@@ -83,6 +85,8 @@ class PromptLengths:
 
     def was_cut(self, request: Request, seen: int) -> bool:
         """Whether a server that read `seen` tokens can't have read the whole prompt."""
+        if not self.check_cuts:
+            return False
         if not self.exact:
             return seen < 0.15 * prompt_bytes(request) and seen < 0.6 * guess_text_tokens(request)
         count = self.count(request)

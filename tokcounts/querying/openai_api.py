@@ -66,6 +66,7 @@ class OpenAIModel(Backend):
         timeout: float = 300,  # seconds for one call
         retries: int = 4,  # after a fault that may pass
         extra_body: Mapping[str, Any] | None = None,  # more fields for every call; None removes one
+        check_truncation: bool = True,  # False, for a server whose token counts are wrong
     ) -> None:
         if server is not None and server not in DIALECTS:
             raise unknown_choice("server", server, DIALECTS)
@@ -77,7 +78,9 @@ class OpenAIModel(Backend):
         self._server = server or server_at(self.endpoint.url)
         self._seen: dict[str, Any] | None = None  # in the server's list of models
         self._looked = False
-        self._lengths = PromptLengths(model, tokenizer, at_openai=self._server == "openai")
+        self._lengths = PromptLengths(
+            model, tokenizer, at_openai=self._server == "openai", check_cuts=check_truncation
+        )
 
     def __repr__(self) -> str:
         return f"OpenAIModel({self.model!r}, base_url={self.endpoint.url!r})"
@@ -102,6 +105,8 @@ class OpenAIModel(Backend):
             "endpoint": self.endpoint.url,
             "model": self.model,
             "extra_body": self.extra_body,
+            # A reply that went unchecked must not reach a run that checks.
+            **({} if self._lengths.check_cuts else {"check_truncation": False}),
         }
 
     def observed(self) -> dict[str, Any]:

@@ -18,9 +18,8 @@ import pandas as pd
 from ..exceptions import InputError, check_count
 from ..files import StrPath
 from ..querying.cost import Estimate, estimate
-from ..querying.models import load_model
 from ..querying.records import Backend, Message, Reply, Request
-from ..querying.runner import ask
+from ..querying.runner import ask, model_and_options
 from .results import COLUMNS, FORMAT_VERSION, UNSCORED
 from .scoring import verdict
 from .selection import Chosen, Datasets, seeded_number, select_prompts
@@ -189,11 +188,12 @@ def evaluate(
     max_tokens: int | None = None,  # by default, the dataset's `max_new_tokens`
     out: StrPath | None = None,  # write this CSV, and its manifest
     save: bool = False,  # write results/{date}_retrieval.csv, and its manifest
-    **options: Any,  # for `ask`: `max_cost`, `batch`, `cache`, `client`, `progress`, ...
+    **options: Any,  # for `ask` (`max_cost`, `client`, ...) or `load_model` (`base_url`, ...)
 ) -> pd.DataFrame:
     """Score `model` on key retrieval `datasets`, and return one row for each prompt."""
     sampling = Sampling(n, temperature, top_p, seed, constrain, chat, max_tokens)
-    backend, prompts = load_model(model), select_prompts(datasets, subset, seed)
+    backend, options = model_and_options(model, options)
+    prompts = select_prompts(datasets, subset, seed)
     name = "retrieval" if save else None
     return run_evaluation(prompts, backend, sampling, out=out, save_as=name, **options).table
 
@@ -208,4 +208,5 @@ def estimate_evaluation(
     """How many requests and tokens `evaluate` would send, what that may cost, and one prompt."""
     sampling = Sampling(**{name: options.pop(name) for name in vars(Sampling()) if name in options})
     requests = sampling.requests(select_prompts(datasets, subset, sampling.seed))
-    return estimate(requests, load_model(model), too_long="report", **options)
+    backend, options = model_and_options(model, options)
+    return estimate(requests, backend, too_long="report", **options)

@@ -20,7 +20,7 @@ from ..stepper import Stepper
 from ..style import escape, shorten
 
 # %% auto #0
-__all__ = ['retrieval_inspector']
+__all__ = []
 
 # %% ../../nbs/retrieval/32_inspector.ipynb #4f434ef1
 _CHAIN, _DISTRACTOR = "#3d9bd6", "#e69f00"

@@ -12,7 +12,7 @@ import warnings
 from collections.abc import Collection
 
 # %% auto #0
-__all__ = ['first_literal', 'is_right', 'verdict']
+__all__ = ['first_literal', 'verdict']
 
 # %% ../../nbs/retrieval/20_scoring.ipynb #f84d7f38
 _TOKEN = re.compile(

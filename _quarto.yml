@@ -1,7 +1,7 @@
 # The documentation site. `make docs` builds it; paths are relative to nbs/, which links to this file.
 project:
   type: website
-  render: ["**/*.ipynb", "!tests/", "!benchmarks/"]
+  render: ["**/*.ipynb", "!tests/"]
 
 metadata-files: [nbdev.yml] # written by nbdev
 

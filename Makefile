@@ -1,6 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --no-compile --constraint constraints.txt
+# On all cores, where pip would use one. Some packages ship files that aren't meant to compile.
+COMPILE := $(BIN)/python -m compileall -qq -j 0 .venv/lib tokcounts || true
 REQUIREMENTS := settings.ini constraints.txt pyproject.toml setup.py
 # pip provides neither llama-server nor Quarto. Your own come first; conda-forge's go in .tools/.
 export PATH := $(CURDIR)/$(BIN):$(PATH):$(CURDIR)/.tools/llama/bin
@@ -58,11 +60,13 @@ $(BIN)/python:
 .venv/.local: $(REQUIREMENTS) | $(BIN)/python
 	@echo "Installing tokcounts, with torch, into .venv ..."
 	$(PIP) --editable ".[local]"
+	@$(COMPILE)
 	@touch $@
 
 .venv/.all: $(REQUIREMENTS) | $(BIN)/python
 	@echo "Installing tokcounts, with every extra, into .venv ..."
 	$(PIP) --editable ".[local,notebook,datasets,cluster,dev]"
+	@$(COMPILE)
 	@touch $@ .venv/.local
 
 .venv-tools/.ready: .ci/tools-requirements.txt

@@ -6,8 +6,8 @@ success when a mistyped path matches nothing. This gives each a fresh start, and
 usage: run_tests.py [NOTEBOOK_OR_FOLDER ...]
 """
 
+import multiprocessing
 import os
-import subprocess
 import sys
 import tempfile
 import time
@@ -15,7 +15,12 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 NBS = Path(__file__).resolve().parent.parent / "nbs"
-NBDEV_TEST = Path(sys.executable).with_name("nbdev_test")
+# Importing these takes longer than most notebooks do, so each process is forked with them loaded.
+PRELOAD = """
+    nbdev.test hypothesis ipywidgets jax matplotlib.pyplot openai pandas scipy.stats
+    transformers.models.auto.tokenization_auto transformers.models.llama.modeling_llama
+"""
+PROCESSES = multiprocessing.get_context("forkserver")
 
 
 def find_notebooks(places: list[Path]) -> list[Path]:
@@ -29,30 +34,33 @@ def find_notebooks(places: list[Path]) -> list[Path]:
     return sorted(found, key=lambda notebook: (notebook.parent.name != "tests", notebook))
 
 
+def call_nbdev_test(notebook: Path, folder: Path) -> None:
+    """Run in a notebook's own process: its output, skips and reply cache go in `folder`."""
+    from nbdev.test import nbdev_test
+
+    os.environ["TOKCOUNTS_SKIP_LOG"] = str(folder / "skips")
+    os.environ["TOKCOUNTS_CACHE"] = str(folder / "cache")
+    with open(os.devnull) as nothing, open(folder / "output", "w") as output:
+        for descriptor, file in enumerate([nothing, output, output]):
+            os.dup2(file.fileno(), descriptor)
+    nbdev_test(str(notebook))
+
+
 def run_notebook(notebook: Path) -> tuple[bool, list[str]]:
     """Whether the notebook passed, and the checks that it skipped."""
     with tempfile.TemporaryDirectory() as folder:
-        skips = Path(folder, "skips")
+        skips, log = Path(folder, "skips"), Path(folder, "output")
         skips.touch()
-        settings = {
-            "TOKCOUNTS_SKIP_LOG": str(skips),
-            "TOKCOUNTS_CACHE": str(Path(folder, "cache")),
-            "OMP_NUM_THREADS": "1",  # each core already has a notebook
-        }
+        log.touch()
         start = time.monotonic()
-        result = subprocess.run(
-            [NBDEV_TEST, notebook],
-            env=os.environ | settings,
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            text=True,
-            errors="replace",
-        )
-        passed = result.returncode == 0 and "Success." in result.stdout
+        process = PROCESSES.Process(target=call_nbdev_test, args=(notebook, Path(folder)))
+        process.start()
+        process.join()
+        output = log.read_text(errors="replace")
+        passed = process.exitcode == 0 and "Success." in output
         name = os.path.relpath(notebook, NBS.parent)
         line = f"{'ok' if passed else 'FAILED':6} {time.monotonic() - start:4.0f} s  {name}"
-        print(line if passed else f"{line}\n{result.stdout}", flush=True)
+        print(line if passed else f"{line}\n{output}", flush=True)
         return passed, [f"{name}: {check}" for check in skips.read_text().splitlines()]
 
 
@@ -60,6 +68,8 @@ def main() -> int:
     notebooks = find_notebooks([Path(argument) for argument in sys.argv[1:]] or [NBS])
     if not notebooks:
         sys.exit("No notebooks found.")
+    os.environ["OMP_NUM_THREADS"] = "1"  # each core already has a notebook
+    PROCESSES.set_forkserver_preload(PRELOAD.split())
     with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:
         outcomes = list(pool.map(run_notebook, notebooks))
     skipped = [check for _, checks in outcomes for check in checks]

@@ -111,6 +111,8 @@ def run(args: argparse.Namespace) -> int:
     from tokcounts.style import save_figure
 
     args.model = args.model or "hf:allenai/OLMo-2-0425-1B-Instruct"
+    if args.model.startswith("hf:") and args.batch_size is None:
+        args.batch_size = 16  # the bar moves twice as often, at almost no cost
     model = model_from(args)
     announce(model, DEMO.num_problems * len(DEMO.conditions))
     if args.dry_run:

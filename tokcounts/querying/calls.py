@@ -98,6 +98,10 @@ _GRACE, _GRACE_AFTER_FAULT = 5, 30  # seconds; whoever interrupts is watching
 _NO_TEXT = "its token budget ran out before any text. Raise --max-tokens."
 
 # %% ../../nbs/querying/17_calls.ipynb #e08308f4
+# Turns of the event loop that each call gets before the next begins. Calls that begin together
+# advance in lockstep, and each then waits for the SDK's work on all of them, in every round.
+_HEAD_START = 24
+
 Keep = Callable[[Job, Mapping[int, Reply]], None]
 
 
@@ -190,6 +194,8 @@ class Caller:
         usage: Usage | None = UNBILLED
         try:
             async with self._turn:
+                for _ in range(_HEAD_START):
+                    await asyncio.sleep(0)
                 while delay := self._pacer.delay(time.monotonic()):
                     await self._sleep(delay)
             await self._sleep(0)

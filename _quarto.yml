@@ -22,7 +22,7 @@ website:
       - section: Reference
         contents:
           - auto: reference/*.ipynb
-          - auto: performance.ipynb
+          - performance.ipynb
       - section: API
         contents:
           - 00_tokcounts.ipynb

@@ -15,13 +15,14 @@ from typing import Any, Literal
 
 from tqdm import tqdm
 
-from ..exceptions import InputError, TokcountsError, unknown_choice
+from ..exceptions import InputError, TokcountsError, require, unknown_choice
 from .batch import BatchRun, refuse_if_submitted
 from .cache import CacheError, ReplyCache, cache_path, digest
 from .calls import Caller
 from .claims import claim
 from .cost import check_batch, tariff_for
 from .ledger import Ledger
+from .local import LocalModel
 from .models import load_model
 from .openai_api import OpenAIModel
 from .prices import Meter, Price, Usage, check_amount
@@ -55,7 +56,10 @@ class Answers:
 # %% ../../nbs/querying/03_runner.ipynb #311c85c5
 def _open_ledger(requests: Sequence[Request], backend: Backend, cache: ReplyCache) -> Ledger:
     if not isinstance(backend, OpenAIModel):
-        return Ledger(requests, backend, cache)
+        ledger = Ledger(requests, backend, cache)
+        if ledger.pending and isinstance(backend, LocalModel):
+            require("torch", "local")  # before any download or progress bar
+        return ledger
     backend.recall(cache)
     ledger = Ledger(requests, backend, cache)
     backend.look(needed=bool(ledger.pending), cache=cache)

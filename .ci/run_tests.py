@@ -38,6 +38,7 @@ def call_nbdev_test(notebook: Path, folder: Path) -> None:
     """Run in a notebook's own process: its output, skips and reply cache go in `folder`."""
     from nbdev.test import nbdev_test
 
+    multiprocessing.set_start_method(None, force=True)  # a notebook gets the usual one, not ours
     os.environ["TOKCOUNTS_SKIP_LOG"] = str(folder / "skips")
     os.environ["TOKCOUNTS_CACHE"] = str(folder / "cache")
     with open(os.devnull) as nothing, open(folder / "output", "w") as output:

@@ -70,6 +70,8 @@ def main() -> int:
     if not notebooks:
         sys.exit("No notebooks found.")
     os.environ["OMP_NUM_THREADS"] = "1"  # each core already has a notebook
+    # Forked processes skip their exit handlers. Python frees their semaphores, and needn't say so.
+    os.environ["PYTHONWARNINGS"] = "ignore:resource_tracker"
     PROCESSES.set_forkserver_preload(PRELOAD.split())
     with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:
         outcomes = list(pool.map(run_notebook, notebooks))

@@ -1223,6 +1223,7 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                'tokcounts.hub._snapshot': ('base/hub.html#_snapshot', 'tokcounts/hub.py'),
                                'tokcounts.hub.auto_pipeline': ('base/hub.html#auto_pipeline', 'tokcounts/hub.py'),
                                'tokcounts.hub.auto_tokenizer': ('base/hub.html#auto_tokenizer', 'tokcounts/hub.py'),
+                               'tokcounts.hub.import_transformers': ('base/hub.html#import_transformers', 'tokcounts/hub.py'),
                                'tokcounts.hub.tokenizer_file': ('base/hub.html#tokenizer_file', 'tokcounts/hub.py')},
             'tokcounts.planning': { 'tokcounts.planning._power': ('base/planning.html#_power', 'tokcounts/planning.py'),
                                     'tokcounts.planning.problems_needed': ('base/planning.html#problems_needed', 'tokcounts/planning.py')},

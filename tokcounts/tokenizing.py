@@ -15,7 +15,13 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from .exceptions import InputError, unknown_choice
-from .hub import TOKENIZER_FILES, auto_pipeline, auto_tokenizer, tokenizer_file
+from tokcounts.hub import (
+    TOKENIZER_FILES,
+    auto_pipeline,
+    auto_tokenizer,
+    import_transformers,
+    tokenizer_file,
+)
 from .style import printable
 
 # %% auto #0
@@ -229,9 +235,7 @@ class PipelineTokenizer(Tokenizer):
     def hf(self) -> Any:
         if not Path(self._source).is_file():
             return auto_tokenizer(self._source, self._revision)
-        from transformers import PreTrainedTokenizerFast
-
-        return PreTrainedTokenizerFast(tokenizer_file=self._source)
+        return import_transformers().PreTrainedTokenizerFast(tokenizer_file=self._source)
 
 # %% ../nbs/base/05_tokenizing.ipynb #99d55782
 _CLAUDE = "Xenova/claude-tokenizer"

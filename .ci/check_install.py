@@ -214,7 +214,8 @@ def main() -> None:
         head = call("git", "rev-parse", "HEAD", cwd=ROOT).stdout.strip()
         sources = {"wheel": wheel.as_uri()}
         if everything:
-            sources |= {"sdist": sdist.as_uri(), "git URL": f"git+{ROOT.as_uri()}@{head}"}
+            clone = ROOT.as_uri().replace("file://", "git+file://localhost")  # old pips want a host
+            sources |= {"sdist": sdist.as_uri(), "git URL": f"{clone}@{head}"}
         for name, url in sources.items():
             with tempfile.TemporaryDirectory() as folder:
                 installed = Installation.of(f"tokcounts @ {url}", Path(folder))

@@ -31,7 +31,7 @@ def find_notebooks(places: list[Path]) -> list[Path]:
         if notebook.is_file() and ".ipynb_checkpoints" not in notebook.parts
     ]
     # The long ones go first, so that no core sits idle at the end.
-    return sorted(found, key=lambda notebook: (notebook.parent.name != "tests", notebook))
+    return sorted(found, key=lambda notebook: (NBS / "tests" not in notebook.parents, notebook))
 
 
 def call_nbdev_test(notebook: Path, folder: Path) -> None:

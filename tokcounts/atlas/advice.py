@@ -13,7 +13,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from .cuts import count_partitions, encode_inside, partitions_of, regular_partition
-from ..tokenizing import Tokenizer, TokenizerLike, load_tokenizer
+from ..tokens.tokenizing import Tokenizer, TokenizerLike, load_tokenizer
 
 # %% auto #0
 __all__ = ['number_scheme', 'format_advice']

@@ -11,8 +11,8 @@ import random
 from collections import Counter
 from collections.abc import Iterable
 
-from ..exceptions import InputError
-from ..tokenizing import Tokenizer
+from ..base.exceptions import InputError
+from ..tokens.tokenizing import Tokenizer
 
 # %% auto #0
 __all__ = []

@@ -12,9 +12,9 @@ import numpy as np
 import pandas as pd
 
 from .numbers import number_grid, number_partitions
-from ..exceptions import InputError, unknown_choice
-from ..style import BLUE, ORANGE, figure, printable
-from ..tokenizing import TokenizerLike, load_tokenizers
+from ..base.exceptions import InputError, unknown_choice
+from ..base.style import BLUE, ORANGE, figure, printable
+from ..tokens.tokenizing import TokenizerLike, load_tokenizers
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -5,17 +5,19 @@
 # %% ../../nbs/atlas/07_game.ipynb #78ea4675
 from __future__ import annotations
 
+import functools
 import random
 from collections import defaultdict
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from .cuts import vocabulary
 from .ranks import MERGE_ORDER, PROBABILITY, VOCABULARY_ORDER, ranking
-from ..exceptions import InputError, check_count
-from ..tokenizing import PipelineTokenizer, TokenizerLike, load_tokenizer, token_text
+from ..base.exceptions import InputError, check_count, require
+from ..base.style import Html, escape, styled
+from ..tokens.tokenizing import PipelineTokenizer, TokenizerLike, load_tokenizer, token_text
 
 # %% auto #0
-__all__ = []
+__all__ = ['game_widget']
 
 # %% ../../nbs/atlas/07_game.ipynb #abae54f2
 def token_label(token: bytes) -> str:
@@ -126,3 +128,52 @@ class Game:
             return "0/0"
         share, chance = self.right / self.played, 1 / self._choices
         return f"{self.right}/{self.played} ({share:.0%}; guessing gets {chance:.0%})"
+
+# %% ../../nbs/atlas/07_game.ipynb #d2b0eaa2
+def _outcome_html(outcome: Outcome, score: str) -> Html:
+    verdict = '"tc-right">Right.' if outcome.right else '"tc-wrong">Wrong.'
+    rows = "".join(
+        f'<span class="tc-muted" style="text-align:right">rank {rank}</span>'
+        f'<span class="tc-mono" style="white-space:pre-wrap">{escape(label)}</span>'
+        f"<span>{remark}</span>"
+        for rank, remark, label in outcome.lines()
+    )
+    grid = "display:inline-grid;grid-template-columns:auto auto auto;gap:0 1.5em"
+    return styled(
+        f'<div class="tc-title"><span class={verdict}</span> Score: {score}</div>'
+        f'<div style="{grid}">{rows}</div>'
+    )
+
+# %% ../../nbs/atlas/07_game.ipynb #d124dac7
+def game_widget(
+    tokenizer: TokenizerLike = "cl100k_base",
+    *,
+    choices: int = 4,  # tokens in a round
+    numbers_only: bool = False,
+    seed: int | None = None,
+) -> Any:
+    """A widget that asks which of several tokens is the most frequent, and keeps the score."""
+    widgets = require("ipywidgets", "notebook")
+    game = Game(tokenizer, choices=choices, numbers_only=numbers_only, seed=seed)
+    question, result = widgets.HTML(), widgets.HTML()
+    font = {"font_family": "var(--jp-code-font-family, monospace)"}
+    size = {"width": "auto", "min_width": "110px"}
+    buttons = [widgets.Button(style=font, layout=size) for _ in game.options]
+
+    def ask() -> None:
+        for button, option in zip(buttons, game.options, strict=True):
+            button.description = option.label.replace(" ", "\xa0")  # a button collapses spaces
+        about = escape(f"{game.tokenizer.name}, seed {game.seed}. {game.basis}")
+        question.value = styled(
+            f'<div class="tc-title">Round {game.played + 1}. {game.question}</div>'
+            f'<div class="tc-muted">{about}</div>'
+        )
+
+    def answer(position: int, _: object) -> None:
+        result.value = _outcome_html(game.pick(position), game.score)
+        ask()
+
+    for position, button in enumerate(buttons):
+        button.on_click(functools.partial(answer, position))
+    ask()
+    return widgets.VBox([question, widgets.HBox(buttons, layout={"flex_flow": "row wrap"}), result])

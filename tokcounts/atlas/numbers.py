@@ -19,8 +19,8 @@ from tokcounts.atlas.cuts import (
     vocabulary,
 )
 from .ranks import ranking
-from ..exceptions import InputError, check_count
-from ..tokenizing import Tokenizer, TokenizerLike, load_tokenizer
+from ..base.exceptions import InputError, check_count
+from ..tokens.tokenizing import Tokenizer, TokenizerLike, load_tokenizer
 
 # %% auto #0
 __all__ = ['single_token_numbers', 'number_grid', 'number_partitions', 'cut_alike', 'space_runs']

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import orjson
 
 from .cuts import vocabulary
-from ..tokenizing import PipelineTokenizer, Tokenizer
+from ..tokens.tokenizing import PipelineTokenizer, Tokenizer
 
 # %% auto #0
 __all__ = []

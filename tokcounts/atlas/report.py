@@ -24,8 +24,8 @@ from tokcounts.atlas.numbers import (
     space_runs,
 )
 from .ranks import ranking
-from ..style import escape, printable, styled, text_table
-from ..tokenizing import Tokenizer, TokenizerLike, load_tokenizers, token_text
+from ..base.style import escape, printable, styled, text_table
+from ..tokens.tokenizing import Tokenizer, TokenizerLike, load_tokenizers, token_text
 
 # %% auto #0
 __all__ = ['compare_tokenizers']

@@ -7,9 +7,9 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..exceptions import InputError, require
-from ..style import Html, escape, styled, tokens_html
-from ..tokenizing import Tokenizer, TokenizerLike, load_tokenizers
+from ..base.exceptions import InputError, require
+from ..base.style import Html, escape, styled, tokens_html
+from ..tokens.tokenizing import Tokenizer, TokenizerLike, load_tokenizers
 
 # %% auto #0
 __all__ = ['show_tokens', 'tokenizer_widget']

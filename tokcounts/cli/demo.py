@@ -48,7 +48,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 # %% ../../nbs/cli/02_demo.ipynb #be581e95
 def announce(model: Backend, prompts: int) -> None:
     """Say on stderr what is about to be asked, downloaded and held in memory."""
-    from tokcounts.querying.local import LocalModel
+    from tokcounts.querying.local.local_model import LocalModel
 
     lines = [f"Asking {model.name} {prompts} prompts."]
     if isinstance(model, LocalModel):
@@ -66,8 +66,8 @@ def announce(model: Backend, prompts: int) -> None:
 
 # %% ../../nbs/cli/02_demo.ipynb #ab058898
 def _tokenized(df: pd.DataFrame, model: Backend) -> str:
-    from tokcounts.style import text_table
-    from tokcounts.tokenizing import load_tokenizer
+    from tokcounts.base.style import text_table
+    from tokcounts.tokens.tokenizing import load_tokenizer
 
     if model.tokenizer_name is None:
         return f"The tokenizer of {model.name} is unknown, so its cuts can't be shown."
@@ -84,7 +84,7 @@ def _tokenized(df: pd.DataFrame, model: Backend) -> str:
 
 
 def _wrong_answers(df: pd.DataFrame) -> str:
-    from tokcounts.style import shorten, text_table
+    from tokcounts.base.style import shorten, text_table
 
     wrong = df[df["reply_status"].isin(["answered", "no_answer"]) & ~df["answer_match"]]
     rows = [
@@ -102,13 +102,13 @@ def run(args: argparse.Namespace) -> int:
 
         return demo_retrieval.run(args)
 
-    from tokcounts.arithmetic.analysis import add_error_analysis
-    from tokcounts.arithmetic.experiments import dry_run, run_experiment
-    from tokcounts.arithmetic.figures import plot_accuracy
-    from tokcounts.arithmetic.presets import DEMO
-    from tokcounts.arithmetic.report import analyze
-    from tokcounts.runs import manifest_path
-    from tokcounts.style import save_figure
+    from tokcounts.arithmetic.asking.presets import DEMO
+    from tokcounts.arithmetic.display.figures import plot_accuracy
+    from tokcounts.arithmetic.display.report import analyze
+    from tokcounts.arithmetic.errors.analysis import add_error_analysis
+    from tokcounts.arithmetic.probe import dry_run, run_experiment
+    from tokcounts.base.style import save_figure
+    from tokcounts.probing.manifests import manifest_path
 
     args.model = args.model or "hf:allenai/OLMo-2-0425-1B-Instruct"
     if args.model.startswith("hf:") and args.batch_size is None:

@@ -17,7 +17,7 @@ from contextlib import ExitStack, contextmanager
 from importlib.metadata import version
 from typing import NoReturn
 
-from ..exceptions import InputError, MissingExtraError, TokcountsError, require
+from ..base.exceptions import InputError, MissingExtraError, TokcountsError, require
 
 # %% auto #0
 __all__ = []

@@ -11,7 +11,7 @@ import sys
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
-from ..exceptions import InputError
+from ..base.exceptions import InputError
 
 if TYPE_CHECKING:
     from tokcounts.querying.records import Backend
@@ -124,8 +124,8 @@ def ask_options(args: argparse.Namespace) -> dict[str, Any]:
 # %% ../../nbs/cli/01_options.ipynb #e3906da8
 def finish(summary: Mapping[str, Any]) -> int:
     """Tell how a run went, and return the command's exit status."""
+    from tokcounts.base.style import printable
     from tokcounts.querying.summaries import describe
-    from tokcounts.style import printable
 
     lines = [describe(summary)]
     if summary["model"] == "dummy":

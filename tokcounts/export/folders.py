@@ -17,14 +17,14 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ..exceptions import InputError, unknown_choice
+from ..base.exceptions import InputError, unknown_choice
+from ..base.files import check_writable
 from . import templates
 from .rows import Prompts, Row, arithmetic_prompts, retrieval_prompts
-from ..files import check_writable
-from ..retrieval.selection import Datasets
+from ..retrieval.scoring.selection import Datasets
 
 if TYPE_CHECKING:
-    from tokcounts.arithmetic.design import Experiment
+    from tokcounts.arithmetic.asking.design import Experiment
 
 # %% auto #0
 __all__ = ['export_prompts']
@@ -177,8 +177,8 @@ def _write_folder(prompts: Prompts, tool: str, folder: Path) -> None:
 def _read_source(
     source: Experiment | Datasets, problems: int | None, parser: str, subset: int | None, seed: int
 ) -> Prompts:
-    from tokcounts.arithmetic.design import Experiment
-    from tokcounts.arithmetic.experiment_files import load_experiment
+    from tokcounts.arithmetic.asking.design import Experiment
+    from tokcounts.arithmetic.asking.experiment_files import load_experiment
 
     if isinstance(source, str | os.PathLike):
         path = Path(source).expanduser()

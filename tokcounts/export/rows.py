@@ -10,14 +10,14 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from ..exceptions import InputError, unknown_choice
+from ..base.exceptions import InputError, unknown_choice
 from ..querying.prompts import few_shot_text
-from ..retrieval.evaluation import Sampling
-from ..retrieval.scoring import first_literal
-from ..retrieval.selection import Datasets, select_prompts
+from ..retrieval.probe import Sampling
+from ..retrieval.scoring.selection import Datasets, select_prompts
+from ..retrieval.scoring.verdicts import first_literal
 
 if TYPE_CHECKING:
-    from tokcounts.arithmetic.design import Experiment
+    from tokcounts.arithmetic.asking.design import Experiment
 
 # %% auto #0
 __all__ = []
@@ -62,9 +62,9 @@ def _condition_names(experiment: Experiment) -> list[str]:
 # %% ../../nbs/export/01_rows.ipynb #19e5fefe
 def arithmetic_prompts(experiment: Experiment, problems: int | None, parser: str) -> Prompts:
     """The first `problems` of each condition of `experiment`, or all."""
-    from tokcounts.arithmetic.design import condition_columns
-    from tokcounts.arithmetic.experiments import plan_trials
-    from tokcounts.arithmetic.outcomes import PARSERS
+    from tokcounts.arithmetic.asking.design import condition_columns
+    from tokcounts.arithmetic.probe import plan_trials
+    from tokcounts.arithmetic.reading.postprocessing import PARSERS
 
     if parser not in PARSERS:
         raise unknown_choice("parser", parser, PARSERS)

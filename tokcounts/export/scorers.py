@@ -8,10 +8,10 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from ..arithmetic.formatting import parse_format
-from ..arithmetic.lenient import read_leniently
-from ..arithmetic.parsing import read_strictly
-from ..retrieval.scoring import first_literal, verdict
+from ..arithmetic.asking.formatting import parse_format
+from ..arithmetic.reading.lenient import read_leniently
+from ..arithmetic.reading.strict import read_strictly
+from ..retrieval.scoring.verdicts import first_literal, verdict
 
 # %% auto #0
 __all__ = []

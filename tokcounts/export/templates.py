@@ -27,7 +27,7 @@ from pathlib import Path
 import datasets
 import pyarrow.parquet
 from lm_eval.api.task import ConfigurableTask
-{_PREAMBLE}from tokcounts_scorers.retrieval.scoring import any_right
+{_PREAMBLE}from tokcounts_scorers.retrieval.scoring.verdicts import any_right
 
 
 def refuse_truncation(arguments, facts):

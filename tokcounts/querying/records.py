@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
-from ..exceptions import InputError, check_count, unknown_choice
+from ..base.exceptions import InputError, check_count, unknown_choice
 
 # %% auto #0
 __all__ = ['Message', 'Request', 'TokenLogprob', 'Reply', 'Backend']

@@ -35,7 +35,7 @@ def by_prefix(jobs: Iterable[Job], window_bytes: int = 10**8) -> Iterator[Job]:
 
 # %% ../../../nbs/querying/local/02_batching.ipynb #c2d3d749
 @dataclass
-class Task:
+class EncodedJob:
     """A job, in tokens."""
 
     job: Job
@@ -51,7 +51,7 @@ class Task:
 class Lane(NamedTuple):
     """A prompt's place in a batch, with some or all of its samples."""
 
-    task: Task
+    task: EncodedJob
     samples: tuple[int, ...]
 
     @property
@@ -66,7 +66,7 @@ _SAMPLES_PER_LANE = 32
 
 
 def make_batches(
-    tasks: Iterable[Task], batch_size: int, longest_shared: float, slots: int
+    tasks: Iterable[EncodedJob], batch_size: int, longest_shared: float, slots: int
 ) -> Iterator[list[Lane]]:
     def fits(lanes: list[Lane]) -> bool:
         width = max(len(lane.task.prompt.ids) for lane in lanes) + max(lane.room for lane in lanes)

@@ -20,7 +20,7 @@ from tokcounts.base.exceptions import (
 )
 from tokcounts.querying.local.batching import (
     LANE_BYTES,
-    Task,
+    EncodedJob,
     answer_batch,
     by_prefix,
     make_batches,
@@ -148,13 +148,13 @@ class LocalModel(Backend):
     def _tokenizer(self) -> Tokenizer:
         return self._checkpoint.tokenizer()
 
-    def _tasks(self, jobs: Iterable[Job], deliver: Deliver) -> Iterator[Task]:
+    def _tasks(self, jobs: Iterable[Job], deliver: Deliver) -> Iterator[EncodedJob]:
         """The jobs that fit the context. The others are reported, never cut."""
         context = self.context_length()
         for job in jobs:
             prompt, text = encode_prompt(self._tokenizer, job.request), job.request.expected
             expected = encode_continuation(self._tokenizer, prompt.text, text) if text else []
-            task = Task(job, prompt, tuple(expected))
+            task = EncodedJob(job, prompt, tuple(expected))
             if context is None or task.length <= context:
                 yield task
                 continue

@@ -69,7 +69,7 @@ def name_key(name: object) -> str:
     """What is left of a column's name without case, spaces and punctuation."""
     return re.sub(r"^(?:ï»¿|ï\.\.|X\.U\.FEFF\.)|[\W_]", "", str(name)).casefold()
 
-# %% ../../nbs/tables/01_cells.ipynb #7070d2ef
+# %% ../../nbs/tables/01_cells.ipynb #31bb9adc
 HEADER_SEARCH_ROWS = 200
 
 
@@ -78,27 +78,35 @@ class Header(NamedTuple):
 
     position: int
     matches: int
+    required: Collection[str]
 
 # %% ../../nbs/tables/01_cells.ipynb #975a00cb
 def filled(row: Sequence[str]) -> int:
     """How many cells of `row` aren't blank."""
     return sum(bool(cell.strip()) for cell in row)
 
-# %% ../../nbs/tables/01_cells.ipynb #f559c653
-def find_header(rows: Sequence[Sequence[str]], required: Collection[str] = ()) -> Header:
+# %% ../../nbs/tables/01_cells.ipynb #ddfe0384
+def match_names(row: Iterable[object], *required: Collection[str]) -> tuple[int, Collection[str]]:
+    """The set of `required` names that `row` comes closest to, and how many of them it has."""
+    keys = set(map(name_key, row))
+    counted = [(sum(name_key(name) in keys for name in names), names) for names in required or [()]]
+    return max(counted, key=lambda pair: (pair[0] == len(pair[1]), pair[0]))
+
+
+def find_header(rows: Sequence[Sequence[str]], *required: Collection[str]) -> Header:
     """The header among the first `rows` of a table."""
-    keys = {name_key(name) for name in required}
-    best = Header(0, 0)
-    for position, row in enumerate(rows if keys else []):
-        matches = len(keys & {name_key(cell) for cell in row if len(cell) < 100})
-        if matches == len(keys):
-            return Header(position, matches)
-        if matches > best.matches:
-            best = Header(position, matches)
+    best = Header(0, *match_names([], *required))
+    for position, row in enumerate(rows if any(required) else []):
+        header = Header(position, *match_names((c for c in row if len(c) < 100), *required))
+        if header.matches == len(header.required):
+            return header
+        if header.matches > best.matches:
+            best = header
     if best.matches:
         return best
     counts = [filled(row) for row in rows]
-    return Header(next((at for at, count in enumerate(counts) if 2 * count > max(counts)), 0), 0)
+    position = next((at for at, count in enumerate(counts) if 2 * count > max(counts)), 0)
+    return best._replace(position=position)
 
 # %% ../../nbs/tables/01_cells.ipynb #fcacd0fa
 def warn_of_rows_above(name: object, above: Sequence[Sequence[str]], header: Sequence[str]) -> None:

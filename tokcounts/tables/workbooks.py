@@ -71,9 +71,9 @@ def _sheets(name: object, data: bytes) -> dict[str, list[list[str]]]:
                             sheets[sheet.title][number][at] = _shown(row[at])
     return sheets
 
-# %% ../../nbs/tables/03_workbooks.ipynb #ead3571f
+# %% ../../nbs/tables/03_workbooks.ipynb #820004f6
 def read_workbook(
-    name: object, data: bytes, required: Collection[str] = (), sheet: str | None = None
+    name: object, data: bytes, *required: Collection[str], sheet: str | None = None
 ) -> pd.DataFrame:
     """The cells of the table in an .xlsx file, labelled by row number."""
     try:
@@ -97,10 +97,11 @@ def read_workbook(
     if not sheets:
         return pd.DataFrame()
     headers = {
-        title: find_header(rows[:HEADER_SEARCH_ROWS], required) for title, rows in sheets.items()
+        title: find_header(rows[:HEADER_SEARCH_ROWS], *required) for title, rows in sheets.items()
     }
     best = max(headers, key=lambda title: headers[title].matches)
-    tables = [title for title, header in headers.items() if header.matches == len(required)]
+    tables = [title for title, header in headers.items() if header.matches == len(header.required)]
+    best = tables[0] if tables else best
     if any(sheets[title] != sheets[best] for title in tables):
         raise InputError(
             f"{name} has a table on several sheets: {', '.join(tables)}. "

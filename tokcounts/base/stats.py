@@ -92,6 +92,29 @@ def paired_test(first: ArrayLike, second: ArrayLike, *, confidence: float = 0.95
         p_value=float(binomtest(only_second, disagree).pvalue) if disagree else 1.0,
     )
 
+# %% ../../nbs/base/03_stats.ipynb #c85ff0ba
+def _sign_flip_p(differences: NDArray[np.float64]) -> float:
+    from scipy.stats import norm
+
+    steps = np.rint(differences * 120).astype(int)  # whole steps, so that totals can be counted
+    steps = steps[steps != 0]
+    if len(steps) > 500:  # too many to count, and plenty for the normal approximation
+        return float(2 * norm.sf(abs(steps.sum()) / np.sqrt((steps**2).sum())))
+    chances = np.zeros(min(steps[steps > 0].sum(), -steps[steps < 0].sum()) + 1)
+    chances[0] = 1  # of each total of the losing side, up to the one seen
+    for step in abs(steps):
+        chances[step:] += chances[:-step].copy()
+        chances /= 2
+    return min(1.0, 2 * float(chances.sum()))
+
+# %% ../../nbs/base/03_stats.ipynb #e088381e
+def sign_flip_test(differences: NDArray[np.float64]) -> tuple[float, float, float]:
+    """The ends of the 95% interval for the mean of `differences`, and its two-sided p-value."""
+    padded, mean = np.append(differences, [-1, 1]), differences.mean()
+    reach = 1.96 * padded.std(ddof=1) / np.sqrt(len(padded))
+    low, high = max(padded.mean() - reach, -1), min(padded.mean() + reach, 1)
+    return min(low, mean), max(high, mean), _sign_flip_p(differences)
+
 # %% ../../nbs/base/03_stats.ipynb #b5550b53
 def clustered_interval(
     values: ArrayLike, clusters: ArrayLike, confidence: float = 0.95
@@ -117,6 +140,26 @@ def clustered_interval(
     centre = (mean + pull / 2) / (1 + pull)
     half = math.sqrt(pull * mean * (1 - mean) + pull**2 / 4) / (1 + pull)
     return mean, max(min(centre - half, mean), 0.0), min(max(centre + half, mean), 1.0)
+
+# %% ../../nbs/base/03_stats.ipynb #af95a9d3
+def clustered_test(
+    values: NDArray[np.float64],  # of both conditions
+    weights: NDArray[np.float64],  # they sum to -1 over the first condition, and 1 over the second
+    clusters: NDArray[np.int64],
+) -> tuple[float, float, float]:
+    """The ends of the 95% interval for `weights @ values`, and its two-sided p-value."""
+    from scipy.stats import t
+
+    sides = weights < 0, weights > 0
+    means = np.select(sides, [np.average(values[side], weights=weights[side]) for side in sides])
+    residuals = np.bincount(clusters, weights * (values - means))
+    # A side can't be known better than its own number of clusters allows.
+    freedom = min(len(np.unique(clusters[side])) for side in sides) - 1
+    error = math.sqrt(residuals @ residuals * (freedom + 1) / freedom) if freedom else 0.0
+    if error < 1e-12:  # one cluster, or clusters that all agree: there is no spread to judge by
+        return math.nan, math.nan, math.nan
+    difference, reach = float(weights @ values), float(t.ppf(0.975, freedom)) * error
+    return difference - reach, difference + reach, float(2 * t.sf(abs(difference) / error, freedom))
 
 # %% ../../nbs/base/03_stats.ipynb #25e1b838
 def holm(p_values: Sequence[float] | NDArray[np.float64]) -> NDArray[np.float64]:

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 # %% auto #0
 __all__ = ['inspector']
 
-# %% ../nbs/00_tokcounts.ipynb #9074520a
+# %% ../nbs/00_tokcounts.ipynb #00980048
 _PUBLIC = {
     "arithmetic.asking.design": "Condition sweep Experiment",
     "arithmetic.asking.experiment_files": "load_experiment save_experiment",
@@ -33,7 +33,7 @@ _PUBLIC = {
     "plot_errors_by_digit plot_digit_error_sizes plot_substituted_token_ranks "
     "plot_logprob_differences draw_figures figure_table save_figures",
     "arithmetic.display.paper": "paper_rows paper_table paper_figure",
-    "arithmetic.display.report": "Report analyze",
+    "arithmetic.display.report": "analyze",
     "arithmetic.display.summary": "accuracy compare",
     "arithmetic.errors.analysis": "add_error_analysis analyze_row_error",
     "arithmetic.functional": "make_safe_api_call dummy_api_call_fn run_addition_experiment",
@@ -52,6 +52,8 @@ _PUBLIC = {
     "base.stats": "holm problems_needed",
     "export.folders": "export_prompts",
     "probing.manifests": "read_manifest",
+    "probing.probe": "Trial Score Probe",
+    "probing.report": "Report",
     "querying.cache": "CacheError",
     "querying.estimates": "Estimate estimate",
     "querying.local.local_model": "LocalModel",
@@ -75,7 +77,7 @@ _PUBLIC = {
 _HOMES = {name: module for module, names in _PUBLIC.items() for name in names.split()}
 __all__ = [*_HOMES, "inspector"]
 
-# %% ../nbs/00_tokcounts.ipynb #276a5b34
+# %% ../nbs/00_tokcounts.ipynb #f622bbdd
 # The same names again, for editors and type checkers, which don't run `__getattr__`.
 if TYPE_CHECKING:
     import pandas as pd
@@ -130,7 +132,7 @@ if TYPE_CHECKING:
         paper_rows as paper_rows,
         paper_table as paper_table,
     )
-    from tokcounts.arithmetic.display.report import Report as Report, analyze as analyze
+    from tokcounts.arithmetic.display.report import analyze as analyze
     from tokcounts.arithmetic.display.summary import accuracy as accuracy, compare as compare
     from tokcounts.arithmetic.errors.analysis import (
         add_error_analysis as add_error_analysis,
@@ -182,6 +184,8 @@ if TYPE_CHECKING:
     from tokcounts.base.stats import holm as holm, problems_needed as problems_needed
     from tokcounts.export.folders import export_prompts as export_prompts
     from tokcounts.probing.manifests import read_manifest as read_manifest
+    from tokcounts.probing.probe import Probe as Probe, Score as Score, Trial as Trial
+    from tokcounts.probing.report import Report as Report
     from tokcounts.querying.cache import CacheError as CacheError
     from tokcounts.querying.estimates import Estimate as Estimate, estimate as estimate
     from tokcounts.querying.local.local_model import LocalModel as LocalModel

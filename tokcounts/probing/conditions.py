@@ -34,7 +34,7 @@ def plain_words(column: str, value: Any) -> str:
         return f"{column} {text}"
     return text if text and text == text.strip() else f"{column} “{text}”"
 
-# %% ../../nbs/probing/03_conditions.ipynb #85e6a48f
+# %% ../../nbs/probing/03_conditions.ipynb #d5d94032
 @dataclass(frozen=True)
 class Conditions:
     """The columns that say how a probe's questions were put."""
@@ -54,9 +54,9 @@ class Conditions:
         """A key by which to sort the names in `column`. Ties stay in their order of appearance."""
         return 0
 
-    def words(self, column: str, value: Any) -> str:
-        """A phrase for `value` in `column`; none if it goes without saying."""
-        return plain_words(column, value)
+    def words(self, column: str, value: Any, follows: bool) -> str:
+        """A phrase for `value` in `column`. One that `follows` its leader goes without saying."""
+        return "" if follows else plain_words(column, value)
 
     def varying(self, df: pd.DataFrame, among: Iterable[str] | None = None) -> list[str]:
         """The columns that it takes to tell the conditions in `df` apart."""
@@ -86,14 +86,14 @@ def groups(
     first_rows = np.unique(codes, return_index=True)[1]
     return codes, df[list(by)].iloc[first_rows].reset_index(drop=True)
 
-# %% ../../nbs/probing/03_conditions.ipynb #890b4035
+# %% ../../nbs/probing/03_conditions.ipynb #0ceacb25
 def describe(setting: Mapping[Any, Any], conditions: Conditions) -> str:
     """Words for one value each of some columns."""
     phrases = []
     for column, value in setting.items():
         leader = setting.get(conditions.followers.get(column))
-        if pd.notna(value) and (pd.isna(leader) or leader != value):
-            phrases.append(conditions.words(column, value))
+        if pd.notna(value):
+            phrases.append(conditions.words(column, value, pd.notna(leader) and leader == value))
     return ", ".join(filter(None, phrases))
 
 # %% ../../nbs/probing/03_conditions.ipynb #1e6db1db

@@ -32,34 +32,116 @@ from ...querying.records import CUTS
 # %% auto #0
 __all__ = ['pretty_print']
 
-# %% ../../../nbs/arithmetic/display/08_column_sum.ipynb #6e43d0b8
+# %% ../../../nbs/arithmetic/display/08_column_sum.ipynb #dd9468dd
 class Number(NamedTuple):
-    """A number, its tokens and their ranks. Without tokens, its cuts aren't known."""
+    """A number, with its tokens and their ranks if they are known."""
 
     value: int
-    pieces: Sequence[str]
-    ranks: Sequence[int | None]
-
-    def cells(self) -> list[tuple[str, int | None]]:
-        """Each character, and the position of its token."""
-        owners = [at for at, piece in enumerate(self.pieces) for _ in digits_of(piece)]
-        digits = itertools.zip_longest(str(abs(self.value)), owners)
-        return [("-", None)] * (self.value < 0) + list(digits)
+    pieces: Sequence[str] = ()
+    ranks: Sequence[int | None] = ()
 
 
+class _Cell(NamedTuple):
+    text: str = " "
+    token: int | None = None  # its place among the number's pieces
+    wrong: bool = False
+
+
+class _Line(NamedTuple):
+    label: str
+    cells: list[_Cell]
+    number: Number | None = None  # None in the line of carries
+
+
+def _line(label: str, number: Number) -> _Line:
+    tokens = [at for at, piece in enumerate(number.pieces) for _ in digits_of(piece)]
+    cells = [_Cell(*pair) for pair in itertools.zip_longest(str(abs(number.value)), tokens)]
+    return _Line(label, [_Cell("-"), *cells] if number.value < 0 else cells, number)
+
+# %% ../../../nbs/arithmetic/display/08_column_sum.ipynb #432dcfcc
+def _aligned(lines: list[_Line]) -> list[_Line]:
+    width = max(len(line.cells) for line in lines)
+    return [
+        line._replace(cells=[_Cell()] * (width - len(line.cells)) + line.cells) for line in lines
+    ]
+
+
+def _grid_text(lines: list[_Line], colour: bool = False) -> str:
+    rows = []
+    for label, cells, _ in lines:
+        if label == "true":
+            rows.append(" " * 8 + "-" * (2 * len(cells) - 1))
+        row = f"{label:>6} "
+        for before, cell in itertools.pairwise([_Cell(), *cells]):
+            new_token = None not in (before.token, cell.token) and before.token != cell.token
+            row += "|" if new_token else " "
+            row += f"\x1b[1;7;31m{cell.text}\x1b[0m" if colour and cell.wrong else cell.text
+        rows.append(row)
+        if any(cell.wrong for cell in cells):
+            rows.append(" " * 8 + " ".join("^" if cell.wrong else " " for cell in cells))
+    return "\n".join(row.rstrip() for row in rows)
+
+# %% ../../../nbs/arithmetic/display/08_column_sum.ipynb #be1fb991
+def _carry_lines(num1: int, num2: int, operation: str) -> list[_Line]:
+    made = carry_marks(num1, num2, operation) or ""
+    if "1" not in made:
+        return []
+    received = (made + "0").lstrip("0").replace("0", " ")
+    return [_Line("carry" if operation == "addition" else "borrow", list(map(_Cell, received)))]
+
+# %% ../../../nbs/arithmetic/display/08_column_sum.ipynb #2dfddc81
 def tokenized(
     value: int,
     number_format: NumberFormat,
     tokenizer: str | None,
     cut: str | None,
-    written: str | None = None,
+    written: str | None = None,  # its text, with any space before it
 ) -> Number:
-    """`value` as the analysis cuts it. `written` is its text, with any space before it."""
+    """`value` with its tokens and their ranks."""
     pieces, _ = cut_number(str(abs(value)), number_format, tokenizer, cut, written)
     known = vocabulary(tokenizer)
     return Number(value, pieces, [known.ranks.get(piece) if known else None for piece in pieces])
 
-# %% ../../../nbs/arithmetic/display/08_column_sum.ipynb #87435f73
+# %% ../../../nbs/arithmetic/display/08_column_sum.ipynb #564903d6
+def _ranks_text(lines: list[_Line], width: int) -> str:
+    rows = []
+    for label, _, number in lines:
+        if number and any(rank is not None for rank in number.ranks):
+            pairs = zip(map(digits_of, number.pieces), number.ranks, strict=True)
+            listed = "  ".join(f"{piece}:{'?' if rank is None else rank}" for piece, rank in pairs)
+            rows += textwrap.wrap(
+                listed, width, initial_indent=f"{label:>6}  ", subsequent_indent=" " * 8
+            )
+    return "\n".join(["Token ranks (lower is more frequent)", *rows]) if rows else ""
+
+# %% ../../../nbs/arithmetic/display/08_column_sum.ipynb #b0c9e3dc
+def _marked(model: _Line, true: _Line) -> _Line:
+    cells = [
+        cell if cell.text == right.text else _Cell(cell.text.strip() or "_", cell.token, wrong=True)
+        for cell, right in zip(model.cells, true.cells, strict=True)
+    ]
+    return model._replace(cells=cells)
+
+# %% ../../../nbs/arithmetic/display/08_column_sum.ipynb #a62cbc9e
+def _verdict(answer: int | None, truth: int) -> str:
+    if answer is None:
+        return "No answer."
+    if answer == truth:
+        return "Right."
+    given, right = str(abs(answer)), str(abs(truth))
+    if len(given) != len(right):
+        length = "1 digit" if len(given) == 1 else f"{len(given)} digits"
+        return f"Wrong length: {length}, not {len(right)}."
+    faults = ["Wrong sign."] if (answer < 0) != (truth < 0) else []
+    places = [str(at + 1) for at in range(len(right)) if given[at] != right[at]]
+    if len(places) > 8:
+        faults.append(f"Wrong at {len(places)} digits, from digit {places[0]}.")
+    elif places:
+        faults.append(f"Wrong at {'digit' if len(places) == 1 else 'digits'} {', '.join(places)}.")
+    return " ".join(faults)
+
+# %% ../../../nbs/arithmetic/display/08_column_sum.ipynb #55cb5309
+KEY = "Each block of colour is a token. Under it is its rank: the lower, the more frequent."
 _CSS = """<style>
 .tc-sum{display:grid;justify-content:start;text-align:center;margin:.3em 0;overflow-x:auto}
 .tc-sum>i{font-style:normal;font-size:1.15em;line-height:1.55}
@@ -70,21 +152,40 @@ _CSS = """<style>
 .tc-sum>.tc-carry{font-size:.85em;opacity:.72}
 .tc-sum>.tc-wrong{box-shadow:inset 0 0 0 2px;border-radius:3px}
 </style>"""
+
+# %% ../../../nbs/arithmetic/display/08_column_sum.ipynb #eedf4fb8
+def _line_html(line: _Line) -> str:
+    digits, ranks = f"<b>{escape(line.label)}</b>", "<b></b>"
+    if line.number is None:
+        return digits + "".join(f'<i class="tc-carry">{cell.text}</i>' for cell in line.cells)
+    for token, run in itertools.groupby(line.cells, lambda cell: cell.token):
+        cells = list(run)
+        for at, cell in enumerate(cells):
+            looks = ["tc-wrong"] if cell.wrong else []
+            if token is not None:
+                looks.append("tc-b" if token % 2 else "tc-a")
+                if at == 0:
+                    looks.append("tc-cut")
+            digits += f'<i class="{" ".join(looks)}">{cell.text}</i>'
+        rank = None if token is None else line.number.ranks[token]
+        shown = "" if rank is None else rank
+        ranks += f'<small style="grid-column:span {len(cells)}">{shown}</small>'
+    return ("<hr>" if line.label == "true" else "") + digits + ranks
+
+
+def _grid_html(lines: list[_Line]) -> str:
+    columns = f"grid-template-columns:4.2em repeat({len(lines[0].cells)},1.8em)"
+    return f'<div class="tc-sum tc-mono" style="{columns}">{"".join(map(_line_html, lines))}</div>'
+
+# %% ../../../nbs/arithmetic/display/08_column_sum.ipynb #c0e086dc
+def _blocks(lines: list[_Line], places: int) -> Iterator[list[_Line]]:
+    for end in reversed(range(len(lines[0].cells), 0, -places)):
+        yield [line._replace(cells=line.cells[max(end - places, 0) : end]) for line in lines]
+
+# %% ../../../nbs/arithmetic/display/08_column_sum.ipynb #2ec2756f
 _LONGEST = 256  # digits of an answer worth drawing; the longest product has 200
 
 
-class _Cell(NamedTuple):
-    text: str = " "
-    token: int | None = None
-    wrong: bool = False
-
-
-class _Line(NamedTuple):
-    label: str
-    cells: list[_Cell]
-    number: Number | None = None
-
-# %% ../../../nbs/arithmetic/display/08_column_sum.ipynb #068a7108
 @dataclass(frozen=True, repr=False)
 class ColumnSum:
     """A problem and a model's answer, ready to draw as text or as HTML."""
@@ -96,87 +197,34 @@ class ColumnSum:
     answer: Number | None
 
     def _lines(self) -> list[_Line]:
-        numbers = {"": self.first, get_operation(self.operation).symbol: self.second}
-        numbers["true"] = self.truth
-        if self.answer and abs(self.answer.value) < 10**_LONGEST:
-            numbers["model"] = self.answer
-        lines = [_Line(label, [_Cell(*c) for c in n.cells()], n) for label, n in numbers.items()]
-        marks = carry_marks(self.first.value, self.second.value, self.operation) or ""
-        if "1" in marks:  # a carry is written over the place that receives it
-            cells = [_Cell(mark) for mark in (marks + "0").lstrip("0").replace("0", " ")]
-            lines.insert(0, _Line("carry" if self.operation == "addition" else "borrow", cells))
-        width = max(len(line.cells) for line in lines)
-        for line in lines:
-            line.cells[:0] = [_Cell()] * (width - len(line.cells))
-        if "model" in numbers:
-            true, model = lines[-2].cells, lines[-1].cells
-            for place, (right, cell) in enumerate(zip(true, model, strict=True)):
-                if right.text != cell.text:
-                    model[place] = _Cell(cell.text.strip() or "_", cell.token, wrong=True)
-        return lines
+        lines = _carry_lines(self.first.value, self.second.value, self.operation)
+        symbol = get_operation(self.operation).symbol
+        lines += [_line("", self.first), _line(symbol, self.second), _line("true", self.truth)]
+        if self.answer is None or abs(self.answer.value) >= 10**_LONGEST:
+            return _aligned(lines)
+        *lines, model = _aligned([*lines, _line("model", self.answer)])
+        return [*lines, _marked(model, lines[-1])]
 
-    def _blocks(self, places: int) -> Iterator[list[_Line]]:
-        lines = self._lines()
-        for end in reversed(range(len(lines[0].cells), 0, -places)):
-            yield [line._replace(cells=line.cells[max(end - places, 0) : end]) for line in lines]
-
-    def verdict(self) -> str:
-        """What is wrong with the answer, in words."""
-        if self.answer is None:
-            return "No answer."
-        if self.answer.value == self.truth.value:
-            return "Right."
-        given, right = str(abs(self.answer.value)), str(abs(self.truth.value))
-        if len(given) != len(right):
-            return f"Wrong length: {len(given)} digit{'s' * (len(given) > 1)}, not {len(right)}."
-        places = [str(at + 1) for at in range(len(right)) if given[at] != right[at]]
-        where = f"digit{'s' * (len(places) > 1)} {', '.join(places)}"
-        if len(places) > 8:
-            where = f"{len(places)} digits, from digit {places[0]}"
-        sign = (self.answer.value < 0) != (self.truth.value < 0)
-        return " ".join(["Wrong sign."] * sign + [f"Wrong at {where}."] * bool(places))
-
-    def _remark(self) -> str:
-        swapped = self.operation == "subtraction" and 0 <= self.first.value < self.second.value
-        return " Borrows are for the smaller number taken from the larger." * swapped
+    def _words(self) -> tuple[str, str]:
+        """The verdict, and a remark to follow it."""
+        verdict = _verdict(self.answer.value if self.answer else None, self.truth.value)
+        if self.operation == "subtraction" and 0 <= self.first.value < self.second.value:
+            return verdict, " Borrows are for the smaller number taken from the larger."
+        return verdict, ""
 
     def text(self, colour: bool = False, width: int = 80) -> str:
-        """The sum for a terminal of that `width`. A bar stands between two tokens."""
-        rows = []
-        for block in self._blocks(max((width - 8) // 6 * 3, 3)):
-            for label, cells, _ in block:
-                if label == "true":
-                    rows.append(" " * 8 + "-" * (2 * len(cells) - 1))
-                row = f"{label:>6} "
-                for before, cell in itertools.pairwise([_Cell(), *cells]):
-                    cut = None not in (before.token, cell.token) and before.token != cell.token
-                    row += "|" if cut else " "
-                    row += f"\x1b[1;7;31m{cell.text}\x1b[0m" if colour and cell.wrong else cell.text
-                rows.append(row)
-            if any(cell.wrong for cell in block[-1].cells):
-                rows.append(" " * 8 + " ".join(" ^"[cell.wrong] for cell in block[-1].cells))
-            rows.append("")
-        rows += textwrap.wrap(self.verdict() + self._remark(), width)
-        ranked = [(label, n) for label, _, n in self._lines() if n and set(n.ranks) - {None}]
-        rows += ["", "Token ranks (lower is more frequent)"] * bool(ranked)
-        for label, number in ranked:
-            pairs = zip(map(digits_of, number.pieces), number.ranks, strict=True)
-            listed = "  ".join(f"{piece}:{'?' if rank is None else rank}" for piece, rank in pairs)
-            rows += textwrap.wrap(
-                listed, width, initial_indent=f"{label:>6}  ", subsequent_indent=" " * 8
-            )
-        return "\n".join(row.rstrip() for row in rows)
+        """The sum for a terminal of that `width`."""
+        lines, places = self._lines(), max((width - 8) // 6 * 3, 3)
+        parts = [_grid_text(block, colour) for block in _blocks(lines, places)]
+        parts += [textwrap.fill("".join(self._words()), width), _ranks_text(lines, width)]
+        return "\n\n".join(parts).rstrip()
 
     def html(self) -> str:
-        """The sum as markup for `styled`. Each token has a colour, and its rank below it."""
-        grids = []
-        for block in self._blocks(21):
-            rows = "".join("<hr>" * (line.label == "true") + _line_html(line) for line in block)
-            columns = f"grid-template-columns:4.2em repeat({len(block[0].cells)},1.8em)"
-            grids.append(f'<div class="tc-sum tc-mono" style="{columns}">{rows}</div>')
-        look = "tc-right" if self.verdict() == "Right." else "tc-wrong"
-        words = f'<span class="{look}">{self.verdict()}</span>{self._remark()}'
-        return f"{_CSS}{''.join(grids)}<div>{words}</div>"
+        """The sum as markup for `styled`."""
+        grids = "".join(map(_grid_html, _blocks(self._lines(), 21)))
+        verdict, remark = self._words()
+        look = "tc-right" if verdict == "Right." else "tc-wrong"
+        return f'{_CSS}{grids}<div><span class="{look}">{verdict}</span>{remark}</div>'
 
     def _repr_html_(self) -> str:
         return styled(f'{self.html()}<div class="tc-muted">{KEY}</div>')
@@ -184,26 +232,7 @@ class ColumnSum:
     def __repr__(self) -> str:
         return self.text()
 
-# %% ../../../nbs/arithmetic/display/08_column_sum.ipynb #d7759232
-KEY = "Each block of colour is a token. Under it is its rank: the lower, the more frequent."
-
-
-def _line_html(line: _Line) -> str:
-    digits, ranks = [f"<b>{escape(line.label)}</b>"], ["<b></b>"]
-    for token, run in itertools.groupby(line.cells, lambda cell: cell.token):
-        cells = list(run)
-        for at, cell in enumerate(cells):
-            looks = ["tc-wrong"] * cell.wrong + ["tc-carry"] * (line.number is None)
-            if token is not None:
-                looks += [("tc-a", "tc-b")[token % 2]] + ["tc-cut"] * (at == 0)
-            digits.append(f'<i class="{" ".join(looks)}">{cell.text}</i>')
-        rank = None if token is None or line.number is None else line.number.ranks[token]
-        ranks.append(
-            f'<small style="grid-column:span {len(cells)}">{"" if rank is None else rank}</small>'
-        )
-    return "".join(digits + ranks * (line.number is not None))
-
-# %% ../../../nbs/arithmetic/display/08_column_sum.ipynb #37f1afa8
+# %% ../../../nbs/arithmetic/display/08_column_sum.ipynb #011b6e17
 def _integer(name: str, value: Any) -> int:
     if isinstance(value, str) and re.fullmatch(r"-?[0-9]{1,4000}", value.strip()):
         return int(value)
@@ -213,7 +242,7 @@ def _integer(name: str, value: Any) -> int:
         raise InputError(f"{name} must be a whole number, not {value!r}.")
     return operator.index(value)
 
-
+# %% ../../../nbs/arithmetic/display/08_column_sum.ipynb #57b397e3
 def _in_notebook() -> bool:
     shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
     return shell is not None and type(shell).__name__ != "TerminalInteractiveShell"

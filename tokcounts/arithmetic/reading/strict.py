@@ -14,13 +14,15 @@ from ..asking.formatting import SEPARATOR_NAMES, NumberFormat
 # %% auto #0
 __all__ = []
 
-# %% ../../../nbs/arithmetic/reading/03_strict.ipynb #a9f0de65
-class Reading(NamedTuple):
-    """A number found in a text."""
+# %% ../../../nbs/arithmetic/reading/03_strict.ipynb #abe6e9af
+NOT_DIGITS = re.compile(r"[^0-9]+")
 
-    number: int
-    text: str  # as written, with its sign and separators
-    start: int  # of `text`
+
+@functools.lru_cache(maxsize=256)
+def _number_pattern(separator: str) -> re.Pattern[str]:
+    separators = sorted({*SEPARATOR_NAMES.values(), separator} - {""}, key=len, reverse=True)
+    # Possessive, so that no text can make it backtrack.
+    return re.compile(rf"[0-9]++(?:(?:{'|'.join(map(re.escape, separators))})++[0-9]++)*")
 
 # %% ../../../nbs/arithmetic/reading/03_strict.ipynb #eb90d9e7
 LONGEST_NUMBER = 4000
@@ -31,15 +33,13 @@ def to_integer(digits: str) -> int | None:
     digits = digits.lstrip("0") or "0"
     return int(digits) if len(digits) <= LONGEST_NUMBER else None
 
-# %% ../../../nbs/arithmetic/reading/03_strict.ipynb #abe6e9af
-NOT_DIGITS = re.compile(r"[^0-9]+")
+# %% ../../../nbs/arithmetic/reading/03_strict.ipynb #a9f0de65
+class Reading(NamedTuple):
+    """A number found in a text."""
 
-
-@functools.lru_cache(maxsize=256)
-def _number_pattern(separator: str) -> re.Pattern[str]:
-    separators = sorted({*SEPARATOR_NAMES.values(), separator} - {""}, key=len, reverse=True)
-    # Possessive, so that no text can make it backtrack.
-    return re.compile(rf"[0-9]++(?:(?:{'|'.join(map(re.escape, separators))})++[0-9]++)*")
+    number: int
+    text: str  # as written, with its sign and separators
+    start: int  # of `text`
 
 # %% ../../../nbs/arithmetic/reading/03_strict.ipynb #ca321355
 def read_strictly(text: str, separator: str = "", *, signed: bool = False) -> Reading | None:
@@ -56,7 +56,22 @@ def read_strictly(text: str, separator: str = "", *, signed: bool = False) -> Re
         return Reading(-number, text[start - 1 : end], start - 1)
     return Reading(number, match[0], start)
 
-# %% ../../../nbs/arithmetic/reading/03_strict.ipynb #73ba690d
+# %% ../../../nbs/arithmetic/reading/03_strict.ipynb #155c5533
+def _read_operand(side: str, operand: int, repeat_format: NumberFormat) -> dict[str, Any]:
+    reading = read_strictly(side, repeat_format.separator, signed=operand < 0)
+    written = reading.text if reading else None
+    constructed = repeat_format(reading.number) if reading else None
+    return {
+        "padded": side != side.strip(),
+        "extracted_formatted": written,
+        "extraneous": side.strip() != written,
+        "number": reading.number if reading else None,
+        "constructed_formatted": constructed,
+        "correct_copy": reading is not None and reading.number == operand,
+        "correct_format": reading is not None and written == constructed,
+    }
+
+# %% ../../../nbs/arithmetic/reading/03_strict.ipynb #873de4d4
 def read_repeat(
     response: str,
     operands: tuple[int, int],
@@ -64,24 +79,7 @@ def read_repeat(
     symbol: str = "+",
 ) -> list[dict[str, Any]] | None:
     """What became of each operand in the repeat, or None if the repeat isn't valid."""
-    repeat = response.partition("=")[0]
-    sides = repeat.split(symbol)
+    sides = response.partition("=")[0].split(symbol)
     if len(sides) != 2 or (symbol == "-" and not sides[0].strip()):  # `-48` is only an answer
         return None
-    details = []
-    for side, operand in zip(sides, operands, strict=True):
-        reading = read_strictly(side, repeat_format.separator, signed=operand < 0)
-        written = reading.text if reading else None
-        constructed = repeat_format(reading.number) if reading else None
-        details.append(
-            {
-                "padded": side != side.strip(),
-                "extracted_formatted": written,
-                "extraneous": side.strip() != written,
-                "number": reading.number if reading else None,
-                "constructed_formatted": constructed,
-                "correct_copy": reading is not None and reading.number == operand,
-                "correct_format": reading is not None and written == constructed,
-            }
-        )
-    return details
+    return [_read_operand(*pair, repeat_format) for pair in zip(sides, operands, strict=True)]

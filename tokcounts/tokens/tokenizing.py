@@ -90,10 +90,26 @@ class Tokenizer(ABC):
     def __repr__(self) -> str:
         return f"<Tokenizer {self.name}: {self.vocab_size:,} tokens>"
 
-# %% ../../nbs/tokens/02_tokenizing.ipynb #97d84633
-TokenizerLike: TypeAlias = str | os.PathLike[str] | Tokenizer
+# %% ../../nbs/tokens/02_tokenizing.ipynb #5a676b03
+@functools.lru_cache(maxsize=16)
+def vocabulary_bytes(tokenizer: Tokenizer) -> list[bytes]:
+    """The bytes of every token, by id."""
+    return [tokenizer.token_bytes(token_id) for token_id in range(tokenizer.vocab_size)]
 
-# %% ../../nbs/tokens/02_tokenizing.ipynb #cc301bb0
+# %% ../../nbs/tokens/02_tokenizing.ipynb #5d76dea7
+_CONTINUATION_BYTES = bytes(range(0x80, 0xC0))  # in UTF-8, these start no character
+
+
+def _offsets(tokens: Iterable[bytes]) -> list[tuple[int, int]]:
+    """The half-open range of characters that each of a text's `tokens` touches."""
+    offsets, end = [], 0
+    for token in tokens:
+        start = end - 1 if token[0] in _CONTINUATION_BYTES else end
+        end += len(token.translate(None, _CONTINUATION_BYTES))
+        offsets.append((start, end))
+    return offsets
+
+# %% ../../nbs/tokens/02_tokenizing.ipynb #c8e0d501
 class TiktokenTokenizer(Tokenizer):
     """A tiktoken encoding. It has no start token to add."""
 
@@ -126,12 +142,7 @@ class TiktokenTokenizer(Tokenizer):
         self, text: str, *, add_special_tokens: bool = False, parse_special: bool = False
     ) -> tuple[list[int], list[tuple[int, int]]]:
         ids = self.encode(text, parse_special=parse_special)
-        offsets, end = [], 0
-        for token in self.encoding.decode_tokens_bytes(ids):
-            start = end - (token[0] in _CONTINUATION_BYTES)
-            end += len(token.translate(None, _CONTINUATION_BYTES))
-            offsets.append((start, end))
-        return ids, offsets
+        return ids, _offsets(self.encoding.decode_tokens_bytes(ids))
 
     def decode(self, ids: Iterable[int]) -> str:
         return b"".join(map(self.token_bytes, ids)).decode("utf-8", "replace")
@@ -142,32 +153,30 @@ class TiktokenTokenizer(Tokenizer):
         except KeyError:
             return b""
 
-
-_CONTINUATION_BYTES = bytes(range(0x80, 0xC0))  # in UTF-8, these start no character
-
-# %% ../../nbs/tokens/02_tokenizing.ipynb #42cfd837
-_VISIBLE = [*range(0x21, 0x7F), *range(0xA1, 0xAD), *range(0xAE, 0x100)]
-_BYTE_OF = dict(enumerate(sorted({*range(256)} - {*_VISIBLE}), start=0x100))
+# %% ../../nbs/tokens/02_tokenizing.ipynb #680ebe92
+_VISIBLE = {*range(0x21, 0x7F), *range(0xA1, 0xAD), *range(0xAE, 0x100)}
+_BYTE_OF = dict(enumerate(sorted({*range(256)} - _VISIBLE), start=0x100))
 
 
-def _spelt_bytes(token: str, *, byte_level: bool, prefix: str, suffix: str) -> bytes:
-    """The bytes of the vocabulary entry `token`."""
-    token = token.removeprefix(prefix).removesuffix(suffix) or token
-    if byte_level:
-        try:
-            return token.translate(_BYTE_OF).encode("latin-1")
-        except UnicodeEncodeError:  # an entry that was added as plain text
-            return token.encode()
-    if token.startswith("<0x") and re.fullmatch("<0x[0-9A-F]{2}>", token):
-        return bytes.fromhex(token[3:5])
-    return token.replace("▁", " ").encode()
+def _byte_level_bytes(entry: str) -> bytes:
+    """The bytes of an `entry` of a byte-level vocabulary."""
+    try:
+        return entry.translate(_BYTE_OF).encode("latin-1")
+    except UnicodeEncodeError:  # it was added as plain text
+        return entry.encode()
 
+# %% ../../nbs/tokens/02_tokenizing.ipynb #a0287dcc
+def _plain_bytes(entry: str) -> bytes:
+    """The bytes of an `entry` of any other vocabulary."""
+    if entry.startswith("<0x") and re.fullmatch("<0x[0-9A-F]{2}>", entry):
+        return bytes.fromhex(entry[3:5])
+    return entry.replace("▁", " ").encode()
 
-def _whole(text: str) -> str:
-    """`text` with U+FFFD for each surrogate, which `tokenizers` refuses."""
+# %% ../../nbs/tokens/02_tokenizing.ipynb #80f5dfc4
+def _without_surrogates(text: str) -> str:
     return text if text.isascii() else re.sub("[\ud800-\udfff]", "\ufffd", text)
 
-# %% ../../nbs/tokens/02_tokenizing.ipynb #b2ece961
+# %% ../../nbs/tokens/02_tokenizing.ipynb #156f1f4c
 class PipelineTokenizer(Tokenizer):
     """A pipeline of the `tokenizers` library, which is what transformers runs."""
 
@@ -175,18 +184,13 @@ class PipelineTokenizer(Tokenizer):
         super().__init__(name, source, revision)
         pipeline.no_truncation()  # a saved file may ask for both; transformers ignores that too
         pipeline.no_padding()
-        pipeline.encode_special_tokens = True
+        pipeline.encode_special_tokens = True  # as ordinary text
         self.pipeline = pipeline
         self._added = pipeline.get_added_tokens_decoder()
         self.special_ids = frozenset(i for i, token in self._added.items() if token.special)
-        steps = [step for step in (pipeline.pre_tokenizer, pipeline.decoder) if step is not None]
-        self._byte_level = any("ByteLevel" in repr(step) for step in steps)
-        self._spelt_bytes = functools.partial(
-            _spelt_bytes,
-            byte_level=self._byte_level,
-            prefix=getattr(pipeline.model, "continuing_subword_prefix", None) or "",
-            suffix=getattr(pipeline.model, "end_of_word_suffix", None) or "",
-        )
+        self._byte_level = "ByteLevel" in repr([pipeline.pre_tokenizer, pipeline.decoder])
+        self._prefix = getattr(pipeline.model, "continuing_subword_prefix", None) or ""
+        self._suffix = getattr(pipeline.model, "end_of_word_suffix", None) or ""
 
     @functools.cached_property
     def vocab_size(self) -> int:
@@ -207,20 +211,20 @@ class PipelineTokenizer(Tokenizer):
         self, text: str, *, add_special_tokens: bool = False, parse_special: bool = False
     ) -> list[int]:
         encode = (self._parsing if parse_special else self.pipeline).encode
-        return list(self._attempt(encode, _whole(text), add_special_tokens).ids)
+        return list(self._attempt(encode, _without_surrogates(text), add_special_tokens).ids)
 
     def encode_batch(
         self, texts: Iterable[str], *, add_special_tokens: bool = False, parse_special: bool = False
     ) -> list[list[int]]:
         encode = (self._parsing if parse_special else self.pipeline).encode_batch_fast
-        batch = self._attempt(encode, [*map(_whole, texts)], add_special_tokens)
+        batch = self._attempt(encode, [*map(_without_surrogates, texts)], add_special_tokens)
         return [encoding.ids for encoding in batch]
 
     def encode_with_offsets(
         self, text: str, *, add_special_tokens: bool = False, parse_special: bool = False
     ) -> tuple[list[int], list[tuple[int, int]]]:
         encode = (self._parsing if parse_special else self.pipeline).encode
-        encoding = self._attempt(encode, _whole(text), add_special_tokens)
+        encoding = self._attempt(encode, _without_surrogates(text), add_special_tokens)
         return encoding.ids, encoding.offsets
 
     def decode(self, ids: Iterable[int]) -> str:
@@ -228,8 +232,10 @@ class PipelineTokenizer(Tokenizer):
 
     def token_bytes(self, token_id: int) -> bytes:
         if token_id in self.special_ids or (self._byte_level and token_id in self._added):
-            return str(self._added[token_id].content).encode()
-        return self._spelt_bytes(self.pipeline.id_to_token(token_id) or "")
+            return str(self._added[token_id].content).encode()  # these are in no code
+        entry = self.pipeline.id_to_token(token_id) or ""
+        entry = entry.removeprefix(self._prefix).removesuffix(self._suffix) or entry
+        return _byte_level_bytes(entry) if self._byte_level else _plain_bytes(entry)
 
     @functools.cached_property
     def hf(self) -> Any:
@@ -237,8 +243,16 @@ class PipelineTokenizer(Tokenizer):
             return auto_tokenizer(self._source, self._revision)
         return import_transformers().PreTrainedTokenizerFast(tokenizer_file=self._source)
 
-# %% ../../nbs/tokens/02_tokenizing.ipynb #99d55782
+# %% ../../nbs/tokens/02_tokenizing.ipynb #9db2eb5b
+def _could_be_hub_id(name: str) -> bool:
+    word = r"\w(?:[\w.-]{0,94}\w)?"
+    if "--" in name or ".." in name or name.endswith((".json", ".git")):
+        return False
+    return re.fullmatch(f"({word}/)?{word}", name) is not None
+
+# %% ../../nbs/tokens/02_tokenizing.ipynb #854d704b
 _CLAUDE = "Xenova/claude-tokenizer"
+_SHORT_NAMES = {"claude": _CLAUDE, "gpt2": "openai-community/gpt2"}
 
 
 def _resolve(name: str) -> str:
@@ -249,8 +263,8 @@ def _resolve(name: str) -> str:
     path = Path(os.path.expanduser(bare))
     if os.path.isfile(path) or any(os.path.isfile(path / file) for file in TOKENIZER_FILES):
         return str(path.absolute())
-    if bare in ("claude", "gpt2"):
-        return _CLAUDE if bare == "claude" else "openai-community/gpt2"
+    if bare in _SHORT_NAMES:
+        return _SHORT_NAMES[bare]
     if bare == name and "/" not in name:
         model = name.removeprefix("openai:")
         if model in tiktoken.list_encoding_names():
@@ -259,19 +273,18 @@ def _resolve(name: str) -> str:
             return f"tiktoken:{tiktoken.encoding_name_for_model(model)}"
     if bare and os.path.isdir(path):
         raise InputError(f"that folder has none of {', '.join(TOKENIZER_FILES)}")
-    word = r"\w(?:[\w.-]{0,94}\w)?"
-    if not re.fullmatch(f"({word}/)?{word}", bare) or re.search(r"--|\.\.|\.(json|git)$", bare):
+    if not _could_be_hub_id(bare):
         raise InputError("there is no such file, folder or encoding")
     return bare
 
-
+# %% ../../nbs/tokens/02_tokenizing.ipynb #07dc624a
 def _stamp(source: str) -> int:
-    """When a local tokenizer last changed, so that an edited one is loaded again."""
+    """When a local tokenizer last changed; 0 for any other."""
     paths = [source, *(os.path.join(source, file) for file in TOKENIZER_FILES)]
     return max((os.stat(path).st_mtime_ns for path in paths if os.path.isfile(path)), default=0)
 
-# %% ../../nbs/tokens/02_tokenizing.ipynb #307bb1f1
-@functools.lru_cache(maxsize=16)
+
+@functools.lru_cache(maxsize=16)  # `stamp` is only there to be part of the key
 def _load(name: str, source: str, revision: str | None, stamp: int) -> Tokenizer:
     if source.startswith("tiktoken:"):
         return TiktokenTokenizer(name, source)
@@ -288,6 +301,9 @@ def _load(name: str, source: str, revision: str | None, stamp: int) -> Tokenizer
     except Exception as error:  # the library raises nothing narrower
         raise InputError(f"it is not a tokenizer.json ({str(error)[:100]})") from error
     return PipelineTokenizer(name, source, revision, pipeline)
+
+# %% ../../nbs/tokens/02_tokenizing.ipynb #97d84633
+TokenizerLike: TypeAlias = str | os.PathLike[str] | Tokenizer
 
 # %% ../../nbs/tokens/02_tokenizing.ipynb #6ad5d17a
 def load_tokenizer(

@@ -66,7 +66,7 @@ def chunked_sums(num1: Array, num2: Array, format_name: str, from_right: bool) -
     for position in range(most.max(initial=0)):
         total = np.zeros_like(num1)
         for addend, length, count in zip((num1, num2), lengths, counts, strict=True):
-            indent = most - count if from_right else 0
+            indent = most - count if from_right else np.zeros_like(count)
             total += _chunk(addend, length, position - indent, number_format)
         longer = joined * powers_of_ten(digit_counts(total), total) + total
         joined = np.where(position < most, longer, joined)

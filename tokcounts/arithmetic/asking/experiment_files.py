@@ -27,14 +27,7 @@ from ...tables.text_files import decode_text, read_bytes
 # %% auto #0
 __all__ = ['load_experiment', 'save_experiment']
 
-# %% ../../../nbs/arithmetic/asking/05_experiment_files.ipynb #19e7c2b6
-_VERSION = 1
-_MAX_BYTES = 10 * 2**20
-_MAX_CONDITIONS = 100_000
-_CONDITION_KEYS = [field.name for field in fields(Condition)]
-_TOP_KEYS = ["format_version", *(field.name for field in fields(Experiment)), *_CONDITION_KEYS]
-
-
+# %% ../../../nbs/arithmetic/asking/05_experiment_files.ipynb #6403851e
 def _tidy_value(key: str, value: Any) -> Any:
     if isinstance(value, list):
         return [_tidy_value(key, item) for item in value]
@@ -44,6 +37,10 @@ def _tidy_value(key: str, value: Any) -> Any:
         return unicodedata.normalize("NFC", value)  # macOS may store an accent apart
     optional = key in ("repeat_style", "cut", "max_tokens")
     return None if optional and str(value).lower() == "none" else value
+
+# %% ../../../nbs/arithmetic/asking/05_experiment_files.ipynb #41a77f59
+_CONDITION_KEYS = [field.name for field in fields(Condition)]
+_TOP_KEYS = ["format_version", *(field.name for field in fields(Experiment)), *_CONDITION_KEYS]
 
 
 def _tidy_table(table: object, known: Collection[str]) -> dict[str, Any]:
@@ -61,28 +58,38 @@ def _tidy_table(table: object, known: Collection[str]) -> dict[str, Any]:
         tidy[key] = _tidy_value(key, value)
     return tidy
 
-# %% ../../../nbs/arithmetic/asking/05_experiment_files.ipynb #7b2d1155
+# %% ../../../nbs/arithmetic/asking/05_experiment_files.ipynb #658728cc
+_MAX_CONDITIONS = 100_000
+
+
 def _sweep_tables(tables: object, shared: dict[str, Any]) -> list[Condition]:
     conditions: list[Condition] = []
     for table in tables if isinstance(tables, list) else [tables]:
         values = shared | _tidy_table(table, _CONDITION_KEYS)
-        count = math.prod(len(value) for value in values.values() if isinstance(value, list))
-        if len(conditions) + count > _MAX_CONDITIONS:
-            raise InputError(f"An experiment file can have at most {_MAX_CONDITIONS:,} conditions.")
         # In a list of its own, a value that is a table by mistake is refused rather than swept.
-        conditions += sweep(**{k: v if isinstance(v, list) else [v] for k, v in values.items()})
+        axes = {key: value if isinstance(value, list) else [value] for key, value in values.items()}
+        if len(conditions) + math.prod(map(len, axes.values())) > _MAX_CONDITIONS:
+            raise InputError(f"An experiment file can have at most {_MAX_CONDITIONS:,} conditions.")
+        conditions += sweep(**axes)
     return conditions
 
-
-def _parse(text: str, default_name: str) -> Experiment:
+# %% ../../../nbs/arithmetic/asking/05_experiment_files.ipynb #dc22a06a
+def _parse_toml(text: str) -> dict[str, Any]:
+    text = re.sub(r"\r\n?", "\n", text)  # a lone CR is an old line end, which TOML doesn't allow
     try:
-        table = tomllib.loads(text)
+        return tomllib.loads(text)
     except RecursionError:
         raise InputError("Its lists are nested too deeply.") from None
     except ValueError as error:  # also for an integer of thousands of digits
         line = re.search(r"at line (\d+)", str(error))
         quoted = ": " + text.split("\n")[int(line[1]) - 1].strip()[:80] if line else ""
         raise InputError(f"Not valid TOML. {error}{quoted}") from None
+
+# %% ../../../nbs/arithmetic/asking/05_experiment_files.ipynb #2a9e4168
+_VERSION = 1
+
+
+def _as_experiment(table: dict[str, Any], default_name: str) -> Experiment:
     settings = _tidy_table(table, _TOP_KEYS)
     if (version := settings.pop("format_version", _VERSION)) != _VERSION:
         raise InputError(f"It has format version {version!r}; this tokcounts reads {_VERSION}.")
@@ -93,7 +100,7 @@ def _parse(text: str, default_name: str) -> Experiment:
     settings.setdefault("name", default_name)
     return Experiment(**settings)
 
-# %% ../../../nbs/arithmetic/asking/05_experiment_files.ipynb #178407db
+# %% ../../../nbs/arithmetic/asking/05_experiment_files.ipynb #51a04531
 def load_experiment(source: Experiment | str | os.PathLike[str]) -> Experiment:
     """The preset of that name, or the experiment in that TOML file."""
     if isinstance(source, Experiment):
@@ -105,10 +112,9 @@ def load_experiment(source: Experiment | str | os.PathLike[str]) -> Experiment:
     path = Path(source).expanduser()
     if not path.is_file() and path.suffix.lower() != ".toml":
         raise unknown_choice("experiment", str(source), [*PRESETS, "or a .toml file"])
-    text = decode_text(read_bytes(path, max_bytes=_MAX_BYTES), name=path)
+    text = decode_text(read_bytes(path, max_bytes=10 * 2**20), name=path)
     try:
-        # A lone CR is an old line end; TOML allows it nowhere else.
-        return _parse(re.sub(r"\r\n?", "\n", text), re.sub(r"\W", "_", path.stem)[:100])
+        return _as_experiment(_parse_toml(text), default_name=re.sub(r"\W", "_", path.stem)[:100])
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
 

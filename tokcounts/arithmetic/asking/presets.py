@@ -26,27 +26,26 @@ SYSTEM_PROMPTS = {
     + _SILENT,
 }
 
-# %% ../../../nbs/arithmetic/asking/04_presets.ipynb #b2770801
-def _triplet(problem: str, repeat: str | None, answer: str) -> Condition:
-    return Condition(problem, repeat_style=repeat, answer_number_format=answer)
-
-
+# %% ../../../nbs/arithmetic/asking/04_presets.ipynb #f0d736e4
 def _with_shots(name: str, bases: list[Condition], *prompts: str) -> Experiment:
-    """The paper's usual design: 90 problems, with 1, 2, 4 and 8 shots."""
-    conditions = [
-        condition
-        for prompt in prompts or ["default"]
-        for condition in sweep(*bases, system_prompt=SYSTEM_PROMPTS[prompt], num_shots=[1, 2, 4, 8])
-    ]
+    conditions: list[Condition] = []
+    for prompt in prompts or ["default"]:
+        conditions += sweep(*bases, system_prompt=SYSTEM_PROMPTS[prompt], num_shots=[1, 2, 4, 8])
     return Experiment(name, conditions)
+
+# %% ../../../nbs/arithmetic/asking/04_presets.ipynb #6dccb486
+_SPACED = [Condition(num_spaces=count, num_trailing_spaces=count) for count in (0, 1, 2)]
 
 
 def _both_ways(*separators: str) -> list[Condition]:
     return [Condition(f"{separator}_{way}") for separator in separators for way in ("r2l", "l2r")]
 
-# %% ../../../nbs/arithmetic/asking/04_presets.ipynb #089b529c
+# %% ../../../nbs/arithmetic/asking/04_presets.ipynb #5b94ca9c
+def _triplet(problem: str, repeat: str | None, answer: str) -> Condition:
+    return Condition(problem, repeat_style=repeat, answer_number_format=answer)
+
+
 _PLAIN, _COMMAS = "nosep", "comma_r2l"
-_SPACED = [Condition(num_spaces=count, num_trailing_spaces=count) for count in (0, 1, 2)]
 _CROSSED = [_triplet(_PLAIN, None, _COMMAS), _triplet(_COMMAS, None, _PLAIN)]
 _REPEATS = [
     _triplet(_PLAIN, _COMMAS, _PLAIN),
@@ -58,6 +57,8 @@ _REPEATS = [
     _triplet(_COMMAS, None, _COMMAS),
     _triplet(_PLAIN, None, _PLAIN),
 ]
+
+# %% ../../../nbs/arithmetic/asking/04_presets.ipynb #117cdbb4
 _SIGNATURES = "777 778 878 788 879 789 888 889 979 799 989 899 999"
 
 # %% ../../../nbs/arithmetic/asking/04_presets.ipynb #ed9eb313

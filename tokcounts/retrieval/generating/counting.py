@@ -17,15 +17,8 @@ from ...tokens.tokenizing import PipelineTokenizer, Tokenizer
 # %% auto #0
 __all__ = []
 
-# %% ../../../nbs/retrieval/generating/03_counting.ipynb #5e54c9dc
+# %% ../../../nbs/retrieval/generating/03_counting.ipynb #12435ea8
 GAP = "\n\n"
-
-
-class Measure(NamedTuple):
-    """A prompt's number of tokens, and the token ranges of some of its pieces."""
-
-    tokens: int
-    ranges: list[tuple[int, int]]
 
 
 def string_ranges(pieces: Sequence[str], positions: Iterable[int]) -> list[tuple[int, int]]:
@@ -53,14 +46,23 @@ class _Tokens:
         last = bisect.bisect_left(covering, end, key=lambda i: offsets[i][1])
         return covering[max(first, 0)], covering[min(last, len(covering) - 1)] + 1
 
-# %% ../../../nbs/retrieval/generating/03_counting.ipynb #278051d8
-def measure_whole(tokenizer: Tokenizer, pieces: Sequence[str], positions: Sequence[int]) -> Measure:
+# %% ../../../nbs/retrieval/generating/03_counting.ipynb #8ef7de9a
+class PromptTokens(NamedTuple):
+    """A prompt's number of tokens, and the token ranges of some of its pieces."""
+
+    tokens: int
+    ranges: list[tuple[int, int]]
+
+
+def measure_whole(
+    tokenizer: Tokenizer, pieces: Sequence[str], positions: Sequence[int]
+) -> PromptTokens:
     """Measure a prompt by tokenizing all of it."""
     tokens = _Tokens(tokenizer, GAP.join(pieces))
     ranges = [tokens.cover(*pair) for pair in string_ranges(pieces, positions)]
-    return Measure(len(tokens.offsets), ranges)
+    return PromptTokens(len(tokens.offsets), ranges)
 
-# %% ../../../nbs/retrieval/generating/03_counting.ipynb #53b79bdd
+# %% ../../../nbs/retrieval/generating/03_counting.ipynb #a8db3d34
 class NotSeparable(Exception):
     """This tokenizer's prompts can't be counted piece by piece."""
 
@@ -69,15 +71,10 @@ _LEAD = "pass" + GAP
 
 
 @functools.lru_cache(maxsize=2**14)
-def _first_word(piece: str) -> str:
-    return piece.split(maxsplit=1)[0] if piece[0].isalpha() else piece[0]
-
-
-@functools.lru_cache(maxsize=2**14)
 def _measure_piece(
     tokenizer: Tokenizer, lead: str, piece: str, next_word: str
 ) -> tuple[int, int, int]:
-    """The tokens that `piece` adds to a prompt, and its own range among them."""
+    """How many tokens `piece` adds to a prompt, and where among them it starts and ends."""
     text = lead + piece + (GAP + next_word if next_word else "")
     tokens = _Tokens(tokenizer, text)
 
@@ -92,24 +89,34 @@ def _measure_piece(
     start, end = tokens.cover(len(lead), len(lead) + len(piece))
     return stop - begin, start - begin, end - begin
 
-# %% ../../../nbs/retrieval/generating/03_counting.ipynb #9750229c
+# %% ../../../nbs/retrieval/generating/03_counting.ipynb #07355adb
+@functools.lru_cache(maxsize=2**14)
+def _first_word(piece: str) -> str:
+    return piece.split(maxsplit=1)[0] if piece[0].isalpha() else piece[0]
+
+
 def measure_by_pieces(
     tokenizer: Tokenizer, pieces: Sequence[str], positions: Sequence[int]
-) -> Measure:
+) -> PromptTokens:
     """Measure a prompt by adding up its pieces, each tokenized once."""
     leads = itertools.chain([""], itertools.repeat(_LEAD))
     next_words = [*map(_first_word, pieces[1:]), ""]
-    parts = list(map(_measure_piece, itertools.repeat(tokenizer), leads, pieces, next_words))
-    sums = [0, *itertools.accumulate([part[0] for part in parts])]
-    return Measure(sums[-1], [(sums[i] + parts[i][1], sums[i] + parts[i][2]) for i in positions])
+    measured = map(_measure_piece, itertools.repeat(tokenizer), leads, pieces, next_words)
+    counts, starts, ends = zip(*measured, strict=True)
+    before = [0, *itertools.accumulate(counts)]
+    ranges = [(before[i] + starts[i], before[i] + ends[i]) for i in positions]
+    return PromptTokens(before[-1], ranges)
 
-# %% ../../../nbs/retrieval/generating/03_counting.ipynb #4a2aae48
+# %% ../../../nbs/retrieval/generating/03_counting.ipynb #176e866b
+# A line end, alone or after another, and then the start of a keyword, a comment or a decorator.
+_BRIDGE = re.compile(rb"(?:\A|\n)\n[a-z#@]")
+
+
 @functools.lru_cache(maxsize=16)
 def has_bridging_token(tokenizer: Tokenizer) -> bool:
     """Whether some token could hold both the end of a blank line and the start of a piece."""
     suspects: Iterable[int] = range(tokenizer.vocab_size)
     if isinstance(tokenizer, PipelineTokenizer):  # decoding every entry would take longer
-        vocabulary = tokenizer.pipeline.get_vocab()
+        vocabulary = tokenizer.pipeline.get_vocab()  # byte-level ones spell a line end "Ċ"
         suspects = [i for entry, i in vocabulary.items() if "Ċ" in entry or "\n" in entry]
-    bridge = re.compile(rb"(?:\A|\n)\n[a-z#@]")
-    return any(map(bridge.search, map(tokenizer.token_bytes, suspects)))
+    return any(map(_BRIDGE.search, map(tokenizer.token_bytes, suspects)))

@@ -16,35 +16,36 @@ from ...base.exceptions import InputError, check_count, unknown_choice
 # %% auto #0
 __all__ = []
 
-# %% ../../../nbs/retrieval/generating/00_settings.ipynb #70449be4
+# %% ../../../nbs/retrieval/generating/00_settings.ipynb #b5bb92f5
 BUILDERS = {
     "krc": "no comments",
     "krfix": "comments list direct and indirect calls",
     "krfix_one_hop": "comments list direct calls",
 }
-VARIANTS = ("one-step", "two-step", "three-step", "concatenation")
+_FUNCTIONS = {"one-step": 1, "two-step": 2, "three-step": 3, "concatenation": 3}
+VARIANTS = tuple(_FUNCTIONS)
 _MAX_STEPS = 1000
 
 
-def count_snippets(variant: str) -> int:
+def count_functions(variant: str) -> int:
     """How many functions a task of this `variant` has."""
     if variant in VARIANTS:
-        return min(VARIANTS.index(variant) + 1, 3)
-    match = re.fullmatch(r"([1-9][0-9]{0,8})-step", variant) if isinstance(variant, str) else None
+        return _FUNCTIONS[variant]
+    match = re.fullmatch(r"([1-9][0-9]{0,8})-step", variant)
     if not match:
         raise unknown_choice("variant", variant, [*VARIANTS, "4-step", "5-step", "..."])
     if int(match[1]) > _MAX_STEPS:
         raise InputError(f"A chain has at most {_MAX_STEPS:,} steps, so {variant} is too deep.")
     return int(match[1])
 
-# %% ../../../nbs/retrieval/generating/00_settings.ipynb #1a3bb208
+# %% ../../../nbs/retrieval/generating/00_settings.ipynb #11686e21
 def _setting(default: Any, meaning: str, allowed: range | tuple[str, ...] | None = None) -> Any:
     return field(default=default, metadata={"help": meaning, "allowed": allowed})
 
 
 _LENGTHS, _COUNTS, _POSITIVE = range(1, 1001), range(2**63), range(1, 2**63)
 
-
+# %% ../../../nbs/retrieval/generating/00_settings.ipynb #761d9dc8
 @dataclass(frozen=True)
 class Settings:
     """The settings of one dataset file. `make_settings` checks them."""
@@ -97,26 +98,33 @@ class Settings:
         """The parts of `call_graph_comment_type`."""
         return [part.strip() for part in self.call_graph_comment_type.split(",")]
 
+# %% ../../../nbs/retrieval/generating/00_settings.ipynb #f976c7d4
+FLAGS = {setting.name: setting for setting in fields(Settings) if setting.name != "builder"}
+OUR_FLAGS = ("filler", "max_permutations")
 
-FLAGS = {setting.name: setting for setting in fields(Settings)[1:]}
-OUR_FLAGS = ("filler", "max_permutations")  # the others are the paper's
+# %% ../../../nbs/retrieval/generating/00_settings.ipynb #870761a9
+def _checked_number(name: str, value: Any, allowed: range) -> int:
+    """`value` as a plain `int` in `allowed`."""
+    is_integer = isinstance(value, numbers.Integral) and not isinstance(value, bool)
+    if not is_integer or allowed.start >= 0:  # only the seed may be negative
+        check_count(name, value, max(allowed.start, 0))
+    if int(value) not in allowed:
+        raise InputError(f"{name} can be at most {allowed[-1]:,} in size, not {value}.")
+    return int(value)
 
-# %% ../../../nbs/retrieval/generating/00_settings.ipynb #29220fc4
+# %% ../../../nbs/retrieval/generating/00_settings.ipynb #7aa45692
 def _checked(name: str, value: object) -> object:
     """`value` as a plain `str` or `int`, if the setting `name` can have it."""
     if name not in FLAGS:
         raise unknown_choice("setting", name, FLAGS)
-    allowed, default = FLAGS[name].metadata["allowed"], FLAGS[name].default
-    if value is None and (default is None or name == "filler"):
-        return "none" if name == "filler" else None
+    allowed = FLAGS[name].metadata["allowed"]
+    if value is None and name == "filler":
+        return "none"
+    if value is None and FLAGS[name].default is None:
+        return None
     if isinstance(allowed, range):
-        if not isinstance(value, numbers.Integral) or isinstance(value, bool) or allowed.start >= 0:
-            check_count(name, value, max(allowed.start, 0))
-        assert isinstance(value, numbers.Integral)
-        if int(value) not in allowed:
-            raise InputError(f"{name} can be at most {allowed[-1]:,} in size, not {value}.")
-        return int(value)
-    if isinstance(value, os.PathLike):  # a folder may be called "none"
+        return _checked_number(name, value, allowed)
+    if isinstance(value, os.PathLike):
         return os.path.join(os.curdir, value) if name == "filler" else os.fspath(value)
     if allowed and value not in allowed:
         raise unknown_choice(name, value, allowed)
@@ -147,24 +155,56 @@ def _check_together(settings: Settings) -> None:
     if settings.builder == "krfix" and settings.call_graph_comment_position == "after":
         raise InputError("call_graph_comment_position after needs the builder krfix_one_hop.")
 
-# %% ../../../nbs/retrieval/generating/00_settings.ipynb #a84a023a
+# %% ../../../nbs/retrieval/generating/00_settings.ipynb #61ae60ff
+def _with_defaults(values: dict[str, Any]) -> dict[str, Any]:
+    """`values`, with the defaults that follow from the variant and the filler."""
+    values = dict(values)
+    steps = count_functions(values.get("variant", "one-step"))
+    if steps > 3:
+        values["max_permutations"] = values.get("max_permutations") or 24
+        values["max_position_combinations"] = values.get("max_position_combinations") or 50
+    elif values.get("variant") != "concatenation":
+        values["variant"] = VARIANTS[steps - 1]  # "3-step" is the paper's "three-step"
+    if values.get("filler", "humaneval") not in ("humaneval", "none"):
+        values.setdefault("humaneval_min_length", 100)
+        values.setdefault("humaneval_max_length", 2000)
+        values.setdefault("max_humaneval_snippets", 1_000_000)
+    return values
+
+# %% ../../../nbs/retrieval/generating/00_settings.ipynb #f18bb2ca
 def make_settings(builder: str, **flags: object) -> Settings:
     """Checked `Settings`. Names may have hyphens or underscores."""
     if builder not in list(BUILDERS):
         raise unknown_choice("builder", builder, BUILDERS)
     given = {name.replace("-", "_"): value for name, value in flags.items()}
-    values: dict[str, Any] = {name: _checked(name, value) for name, value in given.items()}
+    values = {name: _checked(name, value) for name, value in given.items()}
     if "model_name" not in values:
         raise InputError("model_name is required: the tokenizer that counts the tokens.")
-    steps = count_snippets(values.get("variant", "one-step"))
-    if steps <= 3 and values.get("variant") != "concatenation":
-        values["variant"] = VARIANTS[steps - 1]
-    if steps > 3:  # ten functions have 3.6 million orders, and nearly as many choices of places
-        values["max_permutations"] = values.get("max_permutations") or 24
-        values["max_position_combinations"] = values.get("max_position_combinations") or 50
-    if values.get("filler", "humaneval") not in ("humaneval", "none"):
-        lengths = {"humaneval_min_length": 100, "humaneval_max_length": 2000}
-        values = lengths | {"max_humaneval_snippets": 1_000_000} | values
-    settings = Settings(builder, **values)
+    settings = Settings(builder, **_with_defaults(values))
     _check_together(settings)
     return settings
+
+# %% ../../../nbs/retrieval/generating/00_settings.ipynb #355aa9b9
+_PAPER_TOKENIZERS = (
+    "mistralai/Mistral-7B-v0.1",
+    "bigcode/starcoderbase",
+    "bigcode/starcoderbase-1b",
+    "bigcode/starcoderbase-7b",
+    "bigcode/starcoder2-7b",
+)
+
+
+def grid_axes(builder: str) -> dict[str, tuple[Any, ...]]:
+    """The settings that the grid of `builder` sweeps, with the paper's values."""
+    axes = {"model_name": _PAPER_TOKENIZERS, "max_prompt_tokens": (2000, 4000, 8000)}
+    if builder == "krc":
+        return {**axes, "variant": VARIANTS, "num_distractors": (0, 1, 5), "seed": (100,)}
+    hop = "_one_hop" if builder == "krfix_one_hop" else ""
+    return {
+        **axes,
+        "variant": ("three-step",) if hop else ("three-step", "concatenation"),
+        "num_distractors": (5,),
+        "call_graph_comment_type": (f"calls{hop}", f"called_by{hop}", f"calls{hop},called_by{hop}"),
+        "call_graph_template_variant": ("calls_called_by", "function_names_only"),
+        "seed": (100, 348),
+    }

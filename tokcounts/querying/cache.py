@@ -27,15 +27,14 @@ from .records import Reply, Request, TokenLogprob
 # %% auto #0
 __all__ = ['CacheError']
 
-# %% ../../nbs/querying/03_cache.ipynb #7bd63f5d
+# %% ../../nbs/querying/03_cache.ipynb #bc75660c
 KEY_BYTES = 16
 
 
 def digest(value: Any) -> bytes:
     """A 128-bit hash of anything that JSON can hold."""
-    return hashlib.sha256(json.dumps(value, sort_keys=True, default=int).encode()).digest()[
-        :KEY_BYTES
-    ]
+    text = json.dumps(value, sort_keys=True, default=int)
+    return hashlib.sha256(text.encode()).digest()[:KEY_BYTES]
 
 # %% ../../nbs/querying/03_cache.ipynb #3b493ab4
 _SETTINGS = {
@@ -50,7 +49,7 @@ def request_key(identity: bytes, request: Request) -> bytes:
     # Unset fields are left out, so that an optional field added later keeps old keys valid.
     return digest([identity.hex(), {k: v for k, v in settings.items() if v is not None}])
 
-# %% ../../nbs/querying/03_cache.ipynb #d7ae24d6
+# %% ../../nbs/querying/03_cache.ipynb #2738a2b6
 def _encode(reply: Reply) -> bytes:
     values = {field.name: getattr(reply, field.name) for field in dataclasses.fields(reply)}
     return json.dumps(values, separators=(",", ":")).encode()
@@ -66,19 +65,19 @@ def _decode(stored: bytes) -> Reply:
         )
     return Reply(**values)
 
-
+# %% ../../nbs/querying/03_cache.ipynb #34ef8c8d
 def _checksum(key: bytes, sample: object, stored: bytes) -> int:
     return zlib.crc32(stored, zlib.crc32(key + str(sample).encode()))
-
-# %% ../../nbs/querying/03_cache.ipynb #9d7d481f
-class CacheError(TokcountsError):
-    """The reply cache can't be read or written."""
 
 # %% ../../nbs/querying/03_cache.ipynb #c5c3e4d2
 def cache_path() -> Path:
     """Where the reply cache is kept."""
     folder = os.environ.get("TOKCOUNTS_CACHE") or platformdirs.user_cache_dir("tokcounts")
     return Path(folder).expanduser().absolute() / "replies.sqlite"
+
+# %% ../../nbs/querying/03_cache.ipynb #9d7d481f
+class CacheError(TokcountsError):
+    """The reply cache can't be read or written."""
 
 # %% ../../nbs/querying/03_cache.ipynb #df7dc0b7
 def explain_cache_error(path: Path | None, error: Exception) -> CacheError:
@@ -96,7 +95,19 @@ def explain_cache_error(path: Path | None, error: Exception) -> CacheError:
         f"{advice} TOKCOUNTS_CACHE to a folder that can be written."
     )
 
-# %% ../../nbs/querying/03_cache.ipynb #e320c355
+# %% ../../nbs/querying/03_cache.ipynb #85e2f411
+def _use_wal(database: sqlite3.Connection) -> None:
+    for tries_left in reversed(range(200)):  # this statement ignores the busy timeout
+        try:
+            database.execute("PRAGMA journal_mode = WAL")
+            break
+        except sqlite3.OperationalError as error:
+            if not (tries_left and error.sqlite_errorname.startswith("SQLITE_BUSY")):
+                raise
+            time.sleep(0.05)
+    database.execute("PRAGMA synchronous = NORMAL")
+
+# %% ../../nbs/querying/03_cache.ipynb #3f10fc03
 CACHE_VERSION = 1
 _SCHEMA = f"""
 BEGIN IMMEDIATE;
@@ -117,26 +128,18 @@ def _prepare(database: sqlite3.Connection, path: Path | None) -> None:
             f"The reply cache {path} has format {version}, and this tokcounts reads up to "
             f"{CACHE_VERSION}. Upgrade tokcounts, or set TOKCOUNTS_CACHE to another folder."
         )
-    for patience in reversed(range(200)):
-        try:
-            database.execute("PRAGMA journal_mode = WAL")
-            break
-        except sqlite3.OperationalError as error:  # this statement ignores the busy timeout
-            if not (patience and error.sqlite_errorname.startswith("SQLITE_BUSY")):
-                raise
-            time.sleep(0.05)
-    database.execute("PRAGMA synchronous = NORMAL")  # survives a kill, without an fsync a row
+    _use_wal(database)
     if version == 0:
         database.executescript(_SCHEMA)
 
-# %% ../../nbs/querying/03_cache.ipynb #abfe8df2
-class ReplyCache:
-    """The cache in the file `path`, or with `None` one that vanishes when it is closed."""
+# %% ../../nbs/querying/03_cache.ipynb #8ff1784a
+class CacheFile:
+    """The database in the file `path`, or with `None` one that vanishes when it is closed."""
 
     def __init__(self, path: Path | None) -> None:
         self.path = path
         self._lock = threading.RLock()
-        with self._explaining():
+        with self._using():
             if path:
                 path.parent.mkdir(parents=True, exist_ok=True)
             self._database = sqlite3.connect(
@@ -149,18 +152,27 @@ class ReplyCache:
                 raise
 
     @contextmanager
-    def _explaining(self) -> Iterator[None]:
+    def _using(self) -> Iterator[None]:
         try:
             with self._lock:
                 yield
         except (sqlite3.Error, OSError) as error:
             raise explain_cache_error(self.path, error) from error
 
+    def close(self) -> None:
+        """Close the file."""
+        with self._lock:
+            self._database.close()
+
+# %% ../../nbs/querying/03_cache.ipynb #50f4f034
+class ReplyCache(CacheFile):
+    """Replies by their request's key and their sample's number, and notes by name."""
+
     def get(self, key: bytes) -> dict[int, Reply]:
         """The stored replies of a request, by sample number."""
         query = "SELECT rowid, sample, CAST(reply AS BLOB), checksum FROM replies WHERE key = ?"
         replies = {}
-        with self._explaining():
+        with self._using():
             for row, sample, stored, checksum in self._database.execute(query, [key]).fetchall():
                 if stored and checksum == _checksum(key, sample, stored):
                     replies[sample] = _decode(stored)
@@ -176,7 +188,7 @@ class ReplyCache:
         rows = [(key, n, text, _checksum(key, n, text)) for n, text in stored.items()]
         if not rows:
             return dict(replies)
-        with self._explaining(), self._database as database:
+        with self._using(), self._database as database:
             database.execute("BEGIN IMMEDIATE")
             added = database.executemany("INSERT OR IGNORE INTO replies VALUES (?, ?, ?, ?)", rows)
         earlier = self.get(key) if added.rowcount < len(rows) else {}
@@ -185,7 +197,7 @@ class ReplyCache:
     def notes(self, prefix: str) -> dict[str, Any]:
         """The notes whose names begin with `prefix`, oldest first."""
         query = "SELECT name, value FROM notes WHERE substr(name, 1, ?) = ? ORDER BY rowid"
-        with self._explaining():
+        with self._using():
             rows = self._database.execute(query, [len(prefix), prefix]).fetchall()
         try:
             return {name: json.loads(value) for name, value in rows}
@@ -194,15 +206,10 @@ class ReplyCache:
 
     def note(self, name: str, value: Any) -> None:
         """Keep `value` under `name`; `None` removes the note."""
-        with self._explaining():
+        with self._using():
             if value is None:
                 self._database.execute("DELETE FROM notes WHERE name = ?", [name])
             else:
                 self._database.execute(
                     "REPLACE INTO notes VALUES (?, ?)", [name, json.dumps(value)]
                 )
-
-    def close(self) -> None:
-        """Close the file."""
-        with self._lock:
-            self._database.close()

@@ -15,14 +15,26 @@ from .records import Backend
 # %% auto #0
 __all__ = ['load_model']
 
-# %% ../../nbs/querying/07_models.ipynb #ce284a13
-_BACKENDS = {
+# %% ../../nbs/querying/07_models.ipynb #f0986a1f
+_BACKENDS = {  # the module and class of each kind, imported only when it is named
     "hf": ("local.local_model", "LocalModel"),
     "openai": ("server.openai_model", "OpenAIModel"),
     "dummy": ("dummy", "DummyModel"),
 }
 
 
+def _split_name(model: str) -> tuple[str, str]:
+    kind, _, name = str(model).partition(":")
+    if model == "dummy" or (kind in ("hf", "openai") and name.strip()):
+        return kind, name
+    hint = ""
+    if kind and not name and kind not in _BACKENDS:
+        hint = f" Did you mean {'hf' if '/' in kind else 'openai'}:{model}?"
+    raise InputError(
+        f"Unknown model {model!r}.{hint} Valid choices: hf:ID_OR_FOLDER, openai:NAME, dummy."
+    )
+
+# %% ../../nbs/querying/07_models.ipynb #799b002f
 def _backend(kind: str) -> Any:
     module, name = _BACKENDS[kind]
     return getattr(importlib.import_module(f"tokcounts.querying.{module}"), name)
@@ -32,7 +44,7 @@ def _options(kind: str) -> list[str]:
     parameters = inspect.signature(_backend(kind)).parameters.values()
     return [parameter.name for parameter in parameters if parameter.kind == parameter.KEYWORD_ONLY]
 
-# %% ../../nbs/querying/07_models.ipynb #cff912f3
+# %% ../../nbs/querying/07_models.ipynb #27b6ad96
 def load_model(
     model: str | Backend,  # "hf:ID_OR_FOLDER", "openai:NAME" or "dummy"
     **options: Any,  # for the back end; None leaves one at its default
@@ -43,13 +55,7 @@ def load_model(
         if options:
             raise InputError(f"{model.name} is loaded already; it can't take {', '.join(options)}.")
         return model
-    kind, _, name = str(model).partition(":")
-    if model != "dummy" and (kind not in ("hf", "openai") or not name.strip()):
-        hint = f" Did you mean {'hf' if '/' in kind else 'openai'}:{model}?"
-        hint = "" if kind in _BACKENDS or name or not kind else hint
-        raise InputError(
-            f"Unknown model {model!r}.{hint} Valid choices: hf:ID_OR_FOLDER, openai:NAME, dummy."
-        )
+    kind, name = _split_name(model)
     own = _options(kind)
     for option in sorted(options.keys() - own):
         others = [other for other in _BACKENDS if option in _options(other)]
@@ -58,5 +64,5 @@ def load_model(
         if kind != "dummy" and option != "concurrency":
             raise InputError(f"The option {option} is for {others[0]}: models, not for {model}.")
         del options[option]
-    backend: Backend = _backend(kind)(*[name] if name else [], **options)
+    backend: Backend = _backend(kind)(name, **options) if name else _backend(kind)()
     return backend

@@ -45,20 +45,6 @@ def summarize(
         "stopped": stopped,
     }
 
-# %% ../../nbs/querying/06_summaries.ipynb #1d475d46
-def combine(summaries: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
-    """The summary of one or more runs on the same model, taken together."""
-    total: dict[str, Any] = {}
-    for name in summaries[0]:
-        values = [summary[name] for summary in summaries]
-        if name in ("statuses", "dropped_settings", "errors"):
-            total[name] = dict(sum(map(Counter, values), Counter[str]()).most_common())
-        elif name in ("model", "identity", "price", "stopped"):
-            total[name] = next(filter(None, reversed(values)), None)
-        else:
-            total[name] = None if None in values else sum(values)
-    return total
-
 # %% ../../nbs/querying/06_summaries.ipynb #0814851d
 def describe(summary: Mapping[str, Any]) -> str:
     """The counts and the cost, in a line."""

@@ -84,31 +84,6 @@ def read_model_list(listing: Any, model: str) -> dict[str, Any]:
     context = entry.get("max_model_len") or meta.get("n_ctx")
     return {"server": server, "served": served, "context": context}
 
-# %% ../../../nbs/querying/server/01_dialects.ipynb #035f8e71
-BUDGET_FIELDS = ("max_tokens", "max_completion_tokens")
-
-
-class Call(NamedTuple):
-    """One HTTP request for some samples of a `Request`."""
-
-    path: str
-    body: dict[str, Any]
-    samples: tuple[int, ...]
-    dropped: tuple[str, ...]
-
-    @property
-    def budget(self) -> int:
-        """The most tokens that all its samples together can have."""
-        return len(self.samples) * max(int(self.body.get(name, 0)) for name in BUDGET_FIELDS)
-
-# %% ../../../nbs/querying/server/01_dialects.ipynb #e3d415e9
-_SETTING_OF = {
-    **dict.fromkeys(BUDGET_FIELDS, "max_tokens"),
-    **dict.fromkeys(["logprobs", "top_logprobs"], "top_logprobs"),
-    **dict.fromkeys(["grammar", "structured_outputs"], "constraint"),
-    **{name: name for name in ["temperature", "top_p", "seed"]},
-}
-
 # %% ../../../nbs/querying/server/01_dialects.ipynb #142d7c77
 def _wanted_fields(request: Request, sample: int, dialect: Dialect, chat: bool) -> dict[str, Any]:
     fields: dict[str, Any] = {"temperature": float(request.temperature)}
@@ -126,7 +101,43 @@ def _wanted_fields(request: Request, sample: int, dialect: Dialect, chat: bool) 
         fields[dialect.constraint_field] = forms[dialect.constraint_field]
     return fields
 
-# %% ../../../nbs/querying/server/01_dialects.ipynb #53a4c25b
+# %% ../../../nbs/querying/server/01_dialects.ipynb #6b3acecb
+BUDGET_FIELDS = ("max_tokens", "max_completion_tokens")
+
+
+def _budget_field(usual: str, extra: Mapping[str, Any], unsent: Collection[str]) -> str:
+    users = [name for name in BUDGET_FIELDS if extra.get(name)]
+    names = [*users, usual, *BUDGET_FIELDS]
+    return next((name for name in names if name not in unsent), names[0])
+
+# %% ../../../nbs/querying/server/01_dialects.ipynb #525e37f9
+_FIELDS_OF_SETTING = {
+    "max_tokens": BUDGET_FIELDS,
+    "top_logprobs": ("logprobs", "top_logprobs"),
+    "constraint": ("grammar", "structured_outputs"),
+    **{name: (name,) for name in ["temperature", "top_p", "seed"]},
+}
+
+
+def _changed_settings(wanted: Mapping[str, Any], sent: Mapping[str, Any]) -> set[str]:
+    changed = {name for name in wanted if sent.get(name) != wanted[name]}
+    return {setting for setting, names in _FIELDS_OF_SETTING.items() if changed & set(names)}
+
+# %% ../../../nbs/querying/server/01_dialects.ipynb #de19f3c7
+class Call(NamedTuple):
+    """One HTTP request for some samples of a `Request`."""
+
+    path: str
+    body: dict[str, Any]
+    samples: tuple[int, ...]
+    dropped: tuple[str, ...]
+
+    @property
+    def budget(self) -> int:
+        """The most tokens that all its samples together can have."""
+        return len(self.samples) * max(int(self.body.get(name, 0)) for name in BUDGET_FIELDS)
+
+# %% ../../../nbs/querying/server/01_dialects.ipynb #52f8c839
 def build_call(
     model: str,
     dialect: Dialect,
@@ -138,26 +149,6 @@ def build_call(
     token_ids: Sequence[int] | None = None,  # to send in place of the prompt's text
 ) -> Call:
     """The call that asks for as many of `samples` as one call can."""
-    chat = token_ids is None and not isinstance(request.prompt, str)
-    extra, unsent = extra or {}, {*dialect.never, *rejected}
-    if "logprobs" in unsent or extra.get("logprobs", True) in (None, False):
-        unsent.add("top_logprobs")
-    budgets = [name for name in BUDGET_FIELDS if extra.get(name)]
-    budgets += [dialect.chat_budget if chat else "max_tokens", *BUDGET_FIELDS]
-    budget = next((name for name in budgets if name not in unsent), budgets[0])
-    samples = samples[:1] if "n" in unsent else samples[:128]  # OpenAI's limit
-
-    wanted = {budget: int(request.max_tokens), **_wanted_fields(request, samples[0], dialect, chat)}
-    fields = {**dialect.always, **wanted, "n": len(samples) if len(samples) > 1 else None}
-    fields = {name: value for name, value in fields.items() if name not in unsent} | dict(extra)
-    dropped = {_SETTING_OF.get(name) for name in wanted if fields.get(name) != wanted[name]}
-    if request.constraint is not None and not dialect.constraint_field:
-        dropped.add("constraint")
-    if request.expected is not None:
-        dropped.add("expected")
-    if not chat and dialect.wraps_raw_prompts:
-        dropped.add("prompt")
-
     body: dict[str, Any] = {"model": model}
     if token_ids is not None:
         body["prompt"] = list(token_ids)
@@ -165,6 +156,24 @@ def build_call(
         body["prompt"] = request.prompt
     else:
         body["messages"] = [{"role": role, "content": text} for role, text in request.prompt]
+    chat = "messages" in body
+
+    extra, unsent = extra or {}, {*dialect.never, *rejected}
+    if "logprobs" in unsent or extra.get("logprobs", True) in (None, False):
+        unsent.add("top_logprobs")
+    samples = samples[:1] if "n" in unsent else samples[:128]  # OpenAI's limit
+    budget = _budget_field(dialect.chat_budget if chat else "max_tokens", extra, unsent)
+    wanted = {budget: int(request.max_tokens), **_wanted_fields(request, samples[0], dialect, chat)}
+    fields = {**dialect.always, **wanted, "n": len(samples) if len(samples) > 1 else None}
+    fields = {name: value for name, value in fields.items() if name not in unsent} | dict(extra)
     body.update({name: value for name, value in fields.items() if value is not None})
+
+    dropped = _changed_settings(wanted, fields)
+    if request.constraint is not None and not dialect.constraint_field:
+        dropped.add("constraint")
+    if request.expected is not None:
+        dropped.add("expected")
+    if not chat and dialect.wraps_raw_prompts:
+        dropped.add("prompt")
     path = "/chat/completions" if chat else "/completions"
-    return Call(path, body, samples, tuple(sorted(filter(None, dropped))))
+    return Call(path, body, samples, tuple(sorted(dropped)))

@@ -24,25 +24,52 @@ if TYPE_CHECKING:
 # %% auto #0
 __all__ = []
 
-# %% ../../../nbs/querying/server/03_endpoints.ipynb #58e5880a
+# %% ../../../nbs/querying/server/03_endpoints.ipynb #498e6772
 def check_url(url: str | None) -> str:
     """The base URL to use, without a final slash: `url`, or OPENAI_BASE_URL, or OpenAI's."""
     if url is None:
         url = os.environ.get("OPENAI_BASE_URL") or "https://api.openai.com/v1"
+    url = url.strip()
+    if "@" in url or "?" in url or "#" in url:
+        raise InputError("A base URL can't hold a password or a query. Use OPENAI_API_KEY.")
     try:
-        parts = urlsplit(url.strip())
+        parts = urlsplit(url)
         valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
     except ValueError:
         valid = False
-    if "@" in url or "?" in url or "#" in url:
-        raise InputError("A base URL can't hold a password or a query. Use OPENAI_API_KEY.")
-    if not valid or not url.strip().isprintable() or " " in url.strip():
+    if not valid or not url.isprintable() or " " in url:
         raise InputError(f"A base URL looks like http://127.0.0.1:8000/v1, not {quote(url)!r}.")
     if parts.path.rstrip("/").endswith("/completions"):
         raise InputError("A base URL ends before /chat/completions, usually with /v1.")
-    return url.strip().rstrip("/")
+    return url.rstrip("/")
 
-# %% ../../../nbs/querying/server/03_endpoints.ipynb #0c21a6ae
+# %% ../../../nbs/querying/server/03_endpoints.ipynb #62c5b131
+def _connection_fault(error: Exception, url: str, key: str, timeout: float) -> Fault:
+    import httpx2
+    import openai
+
+    cause = error.__cause__ or error  # the SDK doesn't wrap errors in streamed downloads
+    said = quote(str(cause) or type(cause).__name__, key)
+    if isinstance(cause, httpx2.ConnectError | httpx2.ConnectTimeout):
+        return Fault("passing", f"Can't connect to {url} ({said})", unreachable=True)
+    if isinstance(error, openai.APITimeoutError | TimeoutError):
+        return Fault("passing", f"Timed out after {timeout:g} s", maybe_billed=True)
+    return Fault("passing", f"The connection was lost ({said})", maybe_billed=True)
+
+# %% ../../../nbs/querying/server/03_endpoints.ipynb #96a6cf24
+def _explain(fault: Fault, url: str, has_key: bool) -> ServerError:
+    if fault.unreachable:
+        return ServerError(f"{fault.message}. Is the server running? See --base-url.")
+    advice = {
+        401: "Check OPENAI_API_KEY." if has_key else "Set OPENAI_API_KEY.",
+        403: "The key may not be allowed to use this model.",
+        404: "Check the model's name, and that --base-url ends with /v1 or the like.",
+    }.get(fault.status or 0, "")
+    later = fault.kind == "passing" or fault.status in (402, 429)
+    message = f"{url}: {fault.message.rstrip('.')}. {advice}".strip()
+    return ServerError(message, exit_status=1 if later else 2)
+
+# %% ../../../nbs/querying/server/03_endpoints.ipynb #b24ed1f7
 _WORKERS_PER_CLIENT = 4
 
 
@@ -52,7 +79,20 @@ def _certificates() -> ssl.SSLContext:
 
     return httpx2.create_ssl_context()  # slow to load, so all clients share it
 
-# %% ../../../nbs/querying/server/03_endpoints.ipynb #1c3a4833
+
+def _client_options(url: str, key: str, timeout: float) -> dict[str, Any]:
+    import openai
+
+    if not (key.isascii() and key.isprintable()):
+        raise InputError("OPENAI_API_KEY holds a character that no key has. Copy it again.")
+    return {
+        "base_url": url,
+        "api_key": key or "none",  # the SDK wants one even where the server doesn't
+        "timeout": openai.Timeout(timeout, connect=min(10, timeout)),
+        "max_retries": 0,
+    }
+
+# %% ../../../nbs/querying/server/03_endpoints.ipynb #386b76da
 @dataclass(frozen=True)
 class Endpoint:
     """Where a server is, how to be let in, and how hard to press it."""
@@ -76,33 +116,20 @@ class Endpoint:
         """The API key; empty if there is none."""
         return (self.api_key or os.environ.get("OPENAI_API_KEY") or "").strip()
 
-    def _client_options(self) -> dict[str, Any]:
-        import openai
-
-        if not (self.key.isascii() and self.key.isprintable()):
-            raise InputError("OPENAI_API_KEY holds a character that no key has. Copy it again.")
-        return {
-            "base_url": self.url,
-            "api_key": self.key or "none",  # the SDK wants one even where the server doesn't
-            "timeout": openai.Timeout(self.timeout, connect=min(10, self.timeout)),
-            "max_retries": 0,
-        }
-
     def client(self) -> OpenAI:
         """A client that never retries."""
         import openai
 
-        options = self._client_options()
-        return openai.OpenAI(
-            **options, http_client=openai.DefaultHttpxClient(verify=_certificates())
-        )
+        options = _client_options(self.url, self.key, self.timeout)
+        pool = openai.DefaultHttpxClient(verify=_certificates())
+        return openai.OpenAI(**options, http_client=pool)
 
     @asynccontextmanager
     async def async_clients(self) -> AsyncIterator[list[AsyncOpenAI]]:
         """A client that never retries for each worker."""
         import openai
 
-        options = self._client_options()
+        options = _client_options(self.url, self.key, self.timeout)
         async with AsyncExitStack() as stack:
             clients = []
             for _ in range(0, self.concurrency, _WORKERS_PER_CLIENT):
@@ -124,25 +151,8 @@ class Endpoint:
             fault = diagnose(error.status_code, body, sent or {}, headers=headers, key=self.key)
             raise fault from None
         except (openai.APIConnectionError, httpx2.RequestError, TimeoutError) as error:
-            cause = error.__cause__ or error  # the SDK doesn't wrap errors in streamed downloads
-            said = quote(str(cause) or type(cause).__name__, self.key)
-            if isinstance(cause, httpx2.ConnectError | httpx2.ConnectTimeout):
-                fault = Fault("passing", f"Can't connect to {self.url} ({said})", unreachable=True)
-            elif isinstance(error, openai.APITimeoutError | TimeoutError):
-                fault = Fault("passing", f"Timed out after {self.timeout:g} s", maybe_billed=True)
-            else:
-                fault = Fault("passing", f"The connection was lost ({said})", maybe_billed=True)
-            raise fault from None
+            raise _connection_fault(error, self.url, self.key, self.timeout) from None
 
     def explain(self, fault: Fault) -> ServerError:
         """The error that ends a run on `fault`, with what to do about it."""
-        if fault.unreachable:
-            return ServerError(f"{fault.message}. Is the server running? See --base-url.")
-        advice = {
-            401: "Check OPENAI_API_KEY." if self.key else "Set OPENAI_API_KEY.",
-            403: "The key may not be allowed to use this model.",
-            404: "Check the model's name, and that --base-url ends with /v1 or the like.",
-        }.get(fault.status or 0, "")
-        later = fault.kind == "passing" or fault.status in (402, 429)
-        message = f"{self.url}: {fault.message.rstrip('.')}. {advice}".strip()
-        return ServerError(message, exit_status=1 if later else 2)
+        return _explain(fault, self.url, has_key=bool(self.key))

@@ -21,7 +21,13 @@ from .responses import read_replies
 # %% auto #0
 __all__ = []
 
-# %% ../../../nbs/querying/server/06_exchanges.ipynb #b79809a4
+# %% ../../../nbs/querying/server/06_exchanges.ipynb #c3c5bcbc
+def _as_reply(fault: Fault, call: Call) -> Reply:
+    if fault.kind == "refused":
+        return Reply("", "refused", dropped_settings=call.dropped, error=fault.message)
+    return Reply("", "too_long" if fault.kind == "too_long" else "failed", error=fault.message)
+
+# %% ../../../nbs/querying/server/06_exchanges.ipynb #425ab6d9
 @dataclass
 class Exchange:
     """Writes the calls of one run, and reads what comes back."""
@@ -78,7 +84,7 @@ class Exchange:
         if fault.field is None or fault.field in self.extra_body:
             return False
         if fault.field in BUDGET_FIELDS and {*self.rejected, fault.field} >= {*BUDGET_FIELDS}:
-            return False
+            return False  # the budget has no name left
         self.rejected.add(fault.field)
         return True
 
@@ -88,6 +94,4 @@ class Exchange:
             if fault.status == 404 and call.path == "/completions":
                 fault.message += " (A chat model takes no raw prompt; see evaluate's --chat.)"
             raise self.endpoint.explain(fault) from None
-        if fault.kind == "refused":
-            return Reply("", "refused", dropped_settings=call.dropped, error=fault.message)
-        return Reply("", "too_long" if fault.kind == "too_long" else "failed", error=fault.message)
+        return _as_reply(fault, call)

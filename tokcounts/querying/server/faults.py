@@ -20,14 +20,6 @@ from .dialects import BUDGET_FIELDS
 # %% auto #0
 __all__ = ['ServerError']
 
-# %% ../../../nbs/querying/server/02_faults.ipynb #35e4e43d
-class ServerError(TokcountsError):
-    """A server can't be used, and trying again right now would not help."""
-
-    def __init__(self, message: str, exit_status: int = 2) -> None:
-        super().__init__(message)
-        self.exit_status = exit_status  # 1 if the command was right, and can be run again later
-
 # %% ../../../nbs/querying/server/02_faults.ipynb #8c260877
 @dataclass(eq=False)
 class Fault(Exception):
@@ -40,6 +32,14 @@ class Fault(Exception):
     field: str | None = None  # of the body, that was rejected
     maybe_billed: bool = False  # the model may have run, though no usage came back
     unreachable: bool = False
+
+# %% ../../../nbs/querying/server/02_faults.ipynb #35e4e43d
+class ServerError(TokcountsError):
+    """A server can't be used, and trying again right now would not help."""
+
+    def __init__(self, message: str, exit_status: int = 2) -> None:
+        super().__init__(message)
+        self.exit_status = exit_status  # 1 if the command was right, and can be run again later
 
 # %% ../../../nbs/querying/server/02_faults.ipynb #334df4b7
 _KEY_LIKE = re.compile(r"\bsk-[\w*.-]{4,}|(?<=Bearer )\S+")
@@ -69,6 +69,15 @@ def _error_fields(body: Any) -> dict[str, Any]:
         return _error_fields(body["error"]) if body.get("error") else body
     return {"message": body}
 
+# %% ../../../nbs/querying/server/02_faults.ipynb #2e4ae513
+_STATUS_OF_TYPE = {"invalid_api_key": 401, "model_not_found": 404, "invalid_request_error": 400}
+
+
+def _real_status(code: str, kind: str) -> int:
+    if re.fullmatch(r"[45]\d\d", code):
+        return int(code)
+    return _STATUS_OF_TYPE.get(code) or _STATUS_OF_TYPE.get(kind, 500)
+
 # %% ../../../nbs/querying/server/02_faults.ipynb #06b632d3
 def _retry_after(headers: Mapping[str, str]) -> float | None:
     for name, unit in [("retry-after-ms", 0.001), ("retry-after", 1)]:
@@ -79,12 +88,13 @@ def _retry_after(headers: Mapping[str, str]) -> float | None:
         return max(0, parsedate_to_datetime(headers["retry-after"]).timestamp() - time.time())
     return None
 
-# %% ../../../nbs/querying/server/02_faults.ipynb #89d60262
+# %% ../../../nbs/querying/server/02_faults.ipynb #58db2192
 _OPTIONAL = [
     *["logprobs", "top_logprobs", "seed", "stop", "n", "top_p", "temperature"],
     *["grammar", "structured_outputs"],
 ]
 _UNKNOWN_FIELD = re.compile(r"unsupported|not supported|unrecognized|unknown|not permitted")
+_WORD = re.compile(r"(?<![\\\w])\w+")  # the n of an escaped newline is no word
 
 
 def _rejected_field(param: object, text: str, sent: Mapping[str, Any]) -> str | None:
@@ -95,10 +105,10 @@ def _rejected_field(param: object, text: str, sent: Mapping[str, Any]) -> str | 
         candidates += [name for name in BUDGET_FIELDS if name in sent]
     if isinstance(param, str) and param in sent:
         return param if param in candidates else None
-    words = re.findall(r"(?<![\\\w])\w+", text)
-    return next((word for word in words if word in candidates), "n" if "n" in sent else None)
+    named = (word for word in _WORD.findall(text) if word in candidates)
+    return next(named, "n" if "n" in sent else None)
 
-# %% ../../../nbs/querying/server/02_faults.ipynb #88e888fc
+# %% ../../../nbs/querying/server/02_faults.ipynb #61be033d
 LONGEST_WAIT = 120  # seconds; asked to wait longer, a run stops and says so
 _NO_CREDIT = re.compile(r"insufficient_quota|billing_(hard_limit|not_active)|credit balance")
 _FILTERED = re.compile(r"content_filter|content_policy|invalid_prompt")
@@ -106,7 +116,6 @@ _TOO_LONG = re.compile(
     r"context[ _](length|size|window)|(prompt|input) is too long|maximum model length"
     r"|exceeds the maximum number of tokens"
 )
-_STATUS_OF_TYPE = {"invalid_api_key": 401, "model_not_found": 404, "invalid_request_error": 400}
 
 
 def diagnose(
@@ -122,9 +131,8 @@ def diagnose(
     said, code, kind = error.get("message") or body, error.get("code"), error.get("type")
     message = f"HTTP {status}: {quote(said or 'no explanation', key)}"
     text = f"{said} {code} {kind}".lower()
-    if status < 300:  # an error inside a success
-        by_type = _STATUS_OF_TYPE.get(str(code)) or _STATUS_OF_TYPE.get(str(kind), 500)
-        status = int(str(code)) if re.fullmatch(r"[45]\d\d", str(code)) else by_type
+    if status < 300:
+        status = _real_status(str(code), str(kind))
     if status == 402 or _NO_CREDIT.search(text):
         return Fault("fatal", f"The account's quota or credit is used up ({message})", 402)
     if status == 429 and "request too large" in text:  # alone it exceeds a minute's tokens

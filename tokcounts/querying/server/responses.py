@@ -37,17 +37,18 @@ def read_usage(response: Any) -> Usage | None:
         prompt, completion, read, min(_count(details, "cache_write_tokens"), prompt - read)
     )
 
-# %% ../../../nbs/querying/server/04_responses.ipynb #23c813a9
+# %% ../../../nbs/querying/server/04_responses.ipynb #ba8643fb
 NOT_GIVEN = -9999.0  # OpenAI's placeholder for a logprob that it withholds
 
 
-def _text(value: str) -> str:
-    return value.encode(errors="replace").decode()  # half a surrogate pair can't go in a file
+def _storable(text: str) -> str:
+    return text.encode(errors="replace").decode()  # half a surrogate pair can't go in a file
 
 
 def _scored(token: str, logprob: float | None) -> tuple[str, float]:
-    given = logprob is not None and math.isfinite(logprob)
-    return sys.intern(_text(token)), float(logprob or 0) if given else NOT_GIVEN
+    if logprob is None or not math.isfinite(logprob):
+        logprob = NOT_GIVEN
+    return sys.intern(_storable(token)), float(logprob or 0)
 
 
 def _entry(
@@ -56,26 +57,22 @@ def _entry(
     best = sorted((_scored(*pair) for pair in top), key=lambda pair: -pair[1])
     return TokenLogprob(*_scored(token, logprob), tuple(best[:limit]))
 
-# %% ../../../nbs/querying/server/04_responses.ipynb #94fc8fb2
+# %% ../../../nbs/querying/server/04_responses.ipynb #27c92893
+def _entries(given: Any, limit: int) -> list[TokenLogprob]:
+    if given.get("content") is None:
+        lists = given["tokens"], given["token_logprobs"], given.get("top_logprobs") or ()
+        return [_entry(t, p, (top or {}).items(), limit) for t, p, top in zip_longest(*lists)]
+    entries = []
+    for entry in given["content"]:
+        top = [(other["token"], other.get("logprob")) for other in entry.get("top_logprobs") or ()]
+        entries.append(_entry(entry["token"], entry.get("logprob"), top, limit))
+    return entries
+
+# %% ../../../nbs/querying/server/04_responses.ipynb #19787cc7
 def _read_logprobs(given: Any, text: str, limit: int) -> tuple[TokenLogprob, ...] | None:
     try:
-        if given.get("content") is not None:
-            entries = [
-                _entry(
-                    entry["token"],
-                    entry.get("logprob"),
-                    ((top["token"], top.get("logprob")) for top in entry.get("top_logprobs") or ()),
-                    limit,
-                )
-                for entry in given["content"]
-            ]
-        else:
-            lists = given["tokens"], given["token_logprobs"], given.get("top_logprobs") or ()
-            entries = [
-                _entry(token, logprob, (top or {}).items(), limit)
-                for token, logprob, top in zip_longest(*lists)
-            ]
-    except (AttributeError, KeyError, TypeError):  # null or malformed: the text is still good
+        entries = _entries(given, limit)
+    except (AttributeError, KeyError, TypeError):  # null or malformed
         return None
     spelt = ""
     for count, entry in enumerate(entries):
@@ -84,7 +81,7 @@ def _read_logprobs(given: Any, text: str, limit: int) -> tuple[TokenLogprob, ...
         spelt += entry.token
     return tuple(entries) if entries or not text else None
 
-# %% ../../../nbs/querying/server/04_responses.ipynb #104a1eb5
+# %% ../../../nbs/querying/server/04_responses.ipynb #e677b19c
 def _read_text(choice: dict[str, Any]) -> tuple[str, Status] | None:
     message, reason = choice.get("message"), choice.get("finish_reason")
     message = message if isinstance(message, dict) else {"content": choice.get("text")}
@@ -95,10 +92,10 @@ def _read_text(choice: dict[str, Any]) -> tuple[str, Status] | None:
     if choice.get("error") or reason in ("error", "abort") or not isinstance(content, str | None):
         return None
     if refusal or reason in ("content_filter", "refusal"):
-        return _text(content or str(refusal or "")), "refused"
+        return _storable(content or str(refusal or "")), "refused"
     if reason == "length":
-        return _text(content or ""), "cut_off"
-    return None if content is None else (_text(content), "ok")
+        return _storable(content or ""), "cut_off"
+    return None if content is None else (_storable(content), "ok")
 
 # %% ../../../nbs/querying/server/04_responses.ipynb #3224dff0
 def _read_choice(choice: Any, request: Request, call: Call, usage: Usage | None) -> Reply | None:

@@ -46,11 +46,12 @@ def manifest_path(csv_path: StrPath) -> Path:
 class NewerFormatError(InputError):
     """A stored file comes from a later version of tokcounts."""
 
-# %% ../../nbs/probing/01_manifests.ipynb #e2c413df
+# %% ../../nbs/probing/01_manifests.ipynb #658e4672
 def read_manifest(csv_path: StrPath) -> dict[str, Any]:
     """The manifest of a results file: what was run, with which versions, and at what cost."""
     path = manifest_path(csv_path)
     text = decode_text(read_bytes(path, max_bytes=2**28), name=path)
+    damaged = InputError(f"{path} is damaged, or is not a manifest of tokcounts.")
     try:
         manifest: dict[str, Any] = json.loads(text)
         if manifest["format_version"] > FORMAT_VERSION:
@@ -59,9 +60,10 @@ def read_manifest(csv_path: StrPath) -> dict[str, Any]:
                 f"reads up to version {FORMAT_VERSION}. Upgrade tokcounts."
             )
         for save in [manifest, *manifest["earlier"]]:
-            save["sha256"], save["description"], save["details"]
-    except (json.JSONDecodeError, RecursionError, KeyError, TypeError) as error:
-        raise InputError(f"{path} is damaged, or is not a manifest of tokcounts.") from error
+            if not {"sha256", "description", "details"} <= save.keys():
+                raise damaged
+    except (json.JSONDecodeError, RecursionError, KeyError, TypeError, AttributeError) as error:
+        raise damaged from error
     return manifest
 
 # %% ../../nbs/probing/01_manifests.ipynb #b0f15b69
@@ -74,12 +76,12 @@ def find_manifest(csv_path: StrPath) -> dict[str, Any] | None:
     except InputError:
         return None
 
-# %% ../../nbs/probing/01_manifests.ipynb #e1199cf6
+# %% ../../nbs/probing/01_manifests.ipynb #993a208e
 def _hash_of(path: Path) -> str:
     with open(path, "rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
-# %% ../../nbs/probing/01_manifests.ipynb #0d2314d1
+
 def is_unedited(csv_path: StrPath, manifest: Mapping[str, Any] | None) -> bool:
     """Whether the table is, byte for byte, one that the run of `manifest` saved."""
     if manifest is None:
@@ -87,15 +89,6 @@ def is_unedited(csv_path: StrPath, manifest: Mapping[str, Any] | None) -> bool:
     saves = [manifest, *manifest["earlier"]]
     ours = {save["sha256"] for save in saves if save["description"] == manifest["description"]}
     return _hash_of(Path(csv_path).expanduser()) in ours
-
-# %% ../../nbs/probing/01_manifests.ipynb #6ee3a0a1
-def _versions() -> dict[str, str]:
-    versions = {"python": platform.python_version()}
-    packages = "tokcounts jax numpy pandas tiktoken tokenizers transformers torch openai"
-    for package in [*packages.split(), "genai-prices"]:
-        with suppress(metadata.PackageNotFoundError):
-            versions[package] = metadata.version(package)
-    return versions
 
 # %% ../../nbs/probing/01_manifests.ipynb #8a3109c9
 def _obstacle(path: Path, description: object) -> str | None:
@@ -125,6 +118,51 @@ def _keeps_answers(path: Path, df: pd.DataFrame) -> bool:
     kept = Counter(map(tuple, new[old.columns].to_numpy()))
     return Counter(map(tuple, old.to_numpy())) <= kept
 
+# %% ../../nbs/probing/01_manifests.ipynb #3aa4869e
+def _names(path: Path) -> Iterator[Path]:
+    """`a.csv`, `a_2.csv`, `a_3.csv` and so on."""
+    stem = re.sub(r"(?:\.csv)?(?:\.gz)?$", "", path.name)
+    yield path
+    for number in itertools.count(2):
+        yield path.with_name(f"{stem}_{number}{path.name[len(stem) :]}")
+
+# %% ../../nbs/probing/01_manifests.ipynb #5569bfd1
+_PACKAGES = "tokcounts jax numpy pandas tiktoken tokenizers transformers torch openai genai-prices"
+
+
+def _versions() -> dict[str, str]:
+    versions = {"python": platform.python_version()}
+    for package in _PACKAGES.split():
+        with suppress(metadata.PackageNotFoundError):
+            versions[package] = metadata.version(package)
+    return versions
+
+
+def _next_manifest(before: dict[str, Any] | None, save: dict[str, Any]) -> dict[str, Any]:
+    earlier = []
+    if before:
+        latest = {key: value for key, value in before.items() if key != "earlier"}
+        earlier = [*before["earlier"], latest]
+    return {
+        "format_version": FORMAT_VERSION,
+        "saved": datetime.now(UTC).isoformat(timespec="seconds"),
+        **save,
+        "versions": _versions(),
+        "earlier": earlier,
+    }
+
+# %% ../../nbs/probing/01_manifests.ipynb #71a79225
+def _write(path: Path, data: bytes, save: dict[str, Any]) -> None:
+    before = find_manifest(path)
+    is_recorded = before and all(before[key] == save[key] for key in ("sha256", "description"))
+    with atomic_write(path, overwrite=path.exists()) as table_file:
+        table_file.write(data)
+        table_file.flush()
+        os.fsync(table_file.fileno())
+        if not is_recorded:
+            with atomic_write(manifest_path(path), "w") as file:
+                file.write(json.dumps(_next_manifest(before, save), indent=1) + "\n")
+
 # %% ../../nbs/probing/01_manifests.ipynb #3d3f8c2e
 @contextmanager
 def _turn_in(folder: Path) -> Iterator[None]:
@@ -139,15 +177,16 @@ def _turn_in(folder: Path) -> Iterator[None]:
                 fcntl.flock(handle, fcntl.LOCK_EX)
         yield
 
-# %% ../../nbs/probing/01_manifests.ipynb #3aa4869e
-def _names(path: Path) -> Iterator[Path]:
-    """`a.csv`, `a_2.csv`, `a_3.csv` and so on."""
-    stem = re.sub(r"(?:\.csv)?(?:\.gz)?$", "", path.name)
-    yield path
-    for number in itertools.count(2):
-        yield path.with_name(f"{stem}_{number}{path.name[len(stem) :]}")
+# %% ../../nbs/probing/01_manifests.ipynb #8aab24c5
+def _as_json(value: Mapping[str, Any]) -> dict[str, Any]:
+    """`value` as it will be read back, so that the two can be compared."""
 
-# %% ../../nbs/probing/01_manifests.ipynb #76d20af4
+    def plain(item: Any) -> Any:
+        return item.tolist() if hasattr(item, "tolist") else str(item)
+
+    return dict(json.loads(json.dumps(dict(value), default=plain), parse_constant=str))
+
+# %% ../../nbs/probing/01_manifests.ipynb #e6fecfd2
 @dataclass
 class Output:
     """The place for one run's table. `claim_output` makes it."""
@@ -161,54 +200,21 @@ class Output:
         """Write `df` and its manifest, and return the path that the table finally got."""
         data = table_bytes(df, self.path)
         digest = hashlib.sha256(data).hexdigest()
+        record = {"description": self.description, "details": _as_json(details)}
         with _turn_in(self.path.parent):
             for path in _names(self._first_choice):
                 if _obstacle(path, self.description):
                     continue
                 if path.exists() and _hash_of(path) == digest:
-                    break
+                    break  # saved already
                 if not path.exists() or _keeps_answers(path, df):
-                    self._write(path, data, {"sha256": digest, "rows": len(df)}, details)
+                    _write(path, data, record | {"sha256": digest, "rows": len(df)})
                     break
         if self._named_by_user and path != self._first_choice:
             message = f"{self._first_choice} holds other results and was kept. These are in {path}."
             warnings.warn(message, stacklevel=2)
         self.path = path
         return path
-
-    def _write(
-        self, path: Path, data: bytes, table: dict[str, Any], details: Mapping[str, Any]
-    ) -> None:
-        before = find_manifest(path) or {}
-        earlier = [*before.pop("earlier"), before] if before else []
-        manifest = {
-            "format_version": FORMAT_VERSION,
-            "saved": datetime.now(UTC).isoformat(timespec="seconds"),
-            "description": self.description,
-            "details": _as_json(details),
-            **table,
-            "versions": _versions(),
-            "earlier": earlier,
-        }
-        with atomic_write(path, overwrite=path.exists()) as table_file:
-            table_file.write(data)
-            table_file.flush()
-            os.fsync(table_file.fileno())
-            if (before.get("sha256"), before.get("description")) != (
-                table["sha256"],
-                self.description,
-            ):
-                with atomic_write(manifest_path(path), "w") as file:
-                    file.write(json.dumps(manifest, indent=1) + "\n")
-
-# %% ../../nbs/probing/01_manifests.ipynb #8aab24c5
-def _as_json(value: Mapping[str, Any]) -> dict[str, Any]:
-    """`value` as it will be read back, so that the two can be compared."""
-
-    def plain(item: Any) -> Any:
-        return item.tolist() if hasattr(item, "tolist") else str(item)
-
-    return dict(json.loads(json.dumps(dict(value), default=plain), parse_constant=str))
 
 # %% ../../nbs/probing/01_manifests.ipynb #feb1862a
 def claim_output(

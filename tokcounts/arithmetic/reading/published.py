@@ -87,7 +87,7 @@ def download_published(
         )
     return paths
 
-# %% ../../../nbs/arithmetic/reading/02_published.ipynb #10ffdc9b
+# %% ../../../nbs/arithmetic/reading/02_published.ipynb #6ddbccc1
 def read_published(
     folder: StrPath | None = None,  # as in `download_published`
     *,
@@ -100,9 +100,8 @@ def read_published(
     present = [name for name in wanted if (folder / name).is_file()]
     advice = "Run 'tokcounts download', or name their folder in TOKCOUNTS_PUBLISHED."
     if not present:
-        raise InputError(
-            f"The published results{f' of {only}' * bool(only)} are not in {folder}. {advice}"
-        )
+        results = f"The published results of {only}" if only else "The published results"
+        raise InputError(f"{results} are not in {folder}. {advice}")
     if missing := [name for name in wanted if name not in present]:
         count = f"{len(missing)} of the {len(wanted)} published files are missing"
         warnings.warn(f"{count}: {', '.join(missing)}. {advice}", stacklevel=2)

@@ -55,12 +55,6 @@ SCHEMA = {
 }
 LABELS = tuple(name for name, column in SCHEMA.items() if column.kind == "label")
 
-# %% ../../../nbs/arithmetic/reading/01_results.ipynb #8a28fa88
-def _witness(df: pd.DataFrame, name: str, row: int) -> int | None:
-    if name in OPERANDS and "problem_msg" in df:
-        return shown_operand(df["problem_msg"].iloc[row], name)
-    return None
-
 # %% ../../../nbs/arithmetic/reading/01_results.ipynb #2613c3d5
 _MAX_DIGITS = 100
 _FORMAT_NAME = re.compile(r"nosep|same|single|(?:\w+_)?(?:l2r|r2l)", re.IGNORECASE)
@@ -82,7 +76,7 @@ def _apply_own_rules(df: pd.DataFrame, origin: Origin) -> None:
         if (lowered := relabel(labels, _format_in_lower_case)) is not labels:
             df[name] = lowered
 
-# %% ../../../nbs/arithmetic/reading/01_results.ipynb #e30e3956
+# %% ../../../nbs/arithmetic/reading/01_results.ipynb #fd785395
 def _check_file(df: pd.DataFrame, file: ResultsFile) -> pd.DataFrame:
     origin, stored = file.origin, file.cells["response"].array
     _apply_own_rules(df, origin)
@@ -97,7 +91,7 @@ def _check_file(df: pd.DataFrame, file: ResultsFile) -> pd.DataFrame:
 
 def read_arithmetic(files: list[ResultsFile]) -> pd.DataFrame:
     """The rows of files that hold arithmetic results."""
-    return read_typed(files, SCHEMA, REQUIRED, _check_file, witness=_witness)
+    return read_typed(files, SCHEMA, REQUIRED, _check_file, witness=shown_operand)
 
 # %% ../../../nbs/arithmetic/reading/01_results.ipynb #d807d1dd
 def read_results(
@@ -108,7 +102,7 @@ def read_results(
     """The rows of one or more results files, in order, with a fresh index."""
     return read_arithmetic(open_results(path_or_paths, REQUIRED, sheet=sheet))
 
-# %% ../../../nbs/arithmetic/reading/01_results.ipynb #afb5fab2
+# %% ../../../nbs/arithmetic/reading/01_results.ipynb #08fc40f3
 def coerce_results(df: pd.DataFrame) -> pd.DataFrame:
     """A copy of `df` with our columns typed. It needs `num1`, `num2` and `response`."""
     df, origin = open_frame(df, SCHEMA, REQUIRED)
@@ -116,7 +110,7 @@ def coerce_results(df: pd.DataFrame) -> pd.DataFrame:
     guarded, schema = has_guards(given, SCHEMA), dict(SCHEMA)
     if "logprobs_json" in given and given["logprobs_json"].dtype == "str":
         del schema["logprobs_json"]  # most of a table's bytes, and JSON needs no guard
-    typed = with_types(given, schema, origin, guarded=guarded, witness=_witness)
+    typed = with_types(given, schema, origin, guarded=guarded, witness=shown_operand)
     _apply_own_rules(typed, origin)
     check_operands(typed, origin, [name for name in OPERANDS if given[name].dtype.kind == "f"])
 
@@ -135,13 +129,13 @@ def coerce_results(df: pd.DataFrame) -> pd.DataFrame:
             origin.warn(rows, "response", "scientific notation. A spreadsheet may have rounded it.")
     return typed.set_axis(df.index)
 
-# %% ../../../nbs/arithmetic/reading/01_results.ipynb #01b59328
+# %% ../../../nbs/arithmetic/reading/01_results.ipynb #6b5234eb
 def results_frame(rows: Iterable[Mapping[str, Any]]) -> pd.DataFrame:
     """A typed table from one mapping per row, as `read_results` gives it back once saved."""
     df = pd.DataFrame(list(rows), dtype=object)
     if df.empty:
         df = pd.DataFrame(columns=list(REQUIRED))
     origin = Origin("The run", df.index, is_file=False)
-    df = with_types(df, SCHEMA, origin, witness=_witness)
+    df = with_types(df, SCHEMA, origin, witness=shown_operand)
     _apply_own_rules(df, origin)
     return df

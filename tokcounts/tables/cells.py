@@ -20,11 +20,11 @@ from ..base.exceptions import InputError
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/tables/01_cells.ipynb #434b7d07
+# %% ../../nbs/tables/01_cells.ipynb #e15aa641
 def _plain(value: Any) -> Any:
     return value.tolist() if isinstance(value, np.ndarray | np.generic) else str(value)
 
-# %% ../../nbs/tables/01_cells.ipynb #bbcb4f7c
+
 def cell_text(value: object) -> str:
     """`value` as a cell's text. A missing value is the empty text."""
     if isinstance(value, str):
@@ -32,7 +32,7 @@ def cell_text(value: object) -> str:
     if value is None or value is pd.NA or value is pd.NaT:
         return ""
     if isinstance(value, float | np.floating):
-        if value != value:
+        if value != value:  # NaN
             return ""
         exact = abs(float(value)) < 2.0 ** (np.finfo(type(value)).nmant + 1)
         return str(int(value)) if exact and value == int(value) else str(value)
@@ -64,57 +64,78 @@ def as_text(column: pd.Series[Any]) -> pd.Series[str]:
     values = column.to_numpy() if column.dtype == np.float32 else column.tolist()
     return text_column(map(cell_text, values), column.index)
 
-# %% ../../nbs/tables/01_cells.ipynb #dd0ddec6
+# %% ../../nbs/tables/01_cells.ipynb #70f502cd
+_GARBLED_MARK = r"^(?:ï»¿|ï\.\.|X\.U\.FEFF\.)"  # a byte-order mark, after Excel or R misread it
+
+
 def name_key(name: object) -> str:
     """What is left of a column's name without case, spaces and punctuation."""
-    return re.sub(r"^(?:ï»¿|ï\.\.|X\.U\.FEFF\.)|[\W_]", "", str(name)).casefold()
+    return re.sub(rf"{_GARBLED_MARK}|[\W_]", "", str(name)).casefold()
 
-# %% ../../nbs/tables/01_cells.ipynb #31bb9adc
+# %% ../../nbs/tables/01_cells.ipynb #ea774804
+class HeaderMatch(NamedTuple):
+    """How a row compares with a set of required names."""
+
+    required: Collection[str]
+    missing: list[str]
+
+    @property
+    def rank(self) -> tuple[bool, int]:
+        """Greater for a better match: a complete one first, then the one with most names found."""
+        return not self.missing, len(self.required) - len(self.missing)
+
+
+def match_header(row: Iterable[object], *required: Collection[str]) -> HeaderMatch:
+    """The set of `required` names that `row` comes closest to. The first one wins a tie."""
+    keys = {name_key(cell) for cell in row if len(str(cell)) < 100}  # longer cells are data
+    matches = [
+        HeaderMatch(names, missing=[name for name in names if name_key(name) not in keys])
+        for names in required or [()]
+    ]
+    return max(matches, key=lambda match: match.rank)
+
+# %% ../../nbs/tables/01_cells.ipynb #844b4ce6
 HEADER_SEARCH_ROWS = 200
 
 
-class Header(NamedTuple):
-    """Where the header is, and how many of the required names it has."""
-
-    position: int
-    matches: int
-    required: Collection[str]
-
-# %% ../../nbs/tables/01_cells.ipynb #975a00cb
 def filled(row: Sequence[str]) -> int:
     """How many cells of `row` aren't blank."""
     return sum(bool(cell.strip()) for cell in row)
 
-# %% ../../nbs/tables/01_cells.ipynb #ddfe0384
-def match_names(row: Iterable[object], *required: Collection[str]) -> tuple[int, Collection[str]]:
-    """The set of `required` names that `row` comes closest to, and how many of them it has."""
-    keys = set(map(name_key, row))
-    counted = [(sum(name_key(name) in keys for name in names), names) for names in required or [()]]
-    return max(counted, key=lambda pair: (pair[0] == len(pair[1]), pair[0]))
 
-
-def find_header(rows: Sequence[Sequence[str]], *required: Collection[str]) -> Header:
-    """The header among the first `rows` of a table."""
-    best = Header(0, *match_names([], *required))
-    for position, row in enumerate(rows if any(required) else []):
-        header = Header(position, *match_names((c for c in row if len(c) < 100), *required))
-        if header.matches == len(header.required):
-            return header
-        if header.matches > best.matches:
-            best = header
-    if best.matches:
-        return best
+def find_header(rows: Sequence[Sequence[str]], *required: Collection[str]) -> int:
+    """The position of the header among the first `rows` of a table."""
+    rows = rows[:HEADER_SEARCH_ROWS]
+    names_found = []
+    for position, row in enumerate(rows):
+        complete, found = match_header(row, *required).rank
+        if complete and found:
+            return position
+        names_found.append(found)
+    if any(names_found):
+        return names_found.index(max(names_found))
     counts = [filled(row) for row in rows]
-    position = next((at for at, count in enumerate(counts) if 2 * count > max(counts)), 0)
-    return best._replace(position=position)
+    return next((position for position, count in enumerate(counts) if 2 * count > max(counts)), 0)
 
-# %% ../../nbs/tables/01_cells.ipynb #fcacd0fa
+# %% ../../nbs/tables/01_cells.ipynb #05fc6fde
 def warn_of_rows_above(name: object, above: Sequence[Sequence[str]], header: Sequence[str]) -> None:
-    """Warn if a row above the header is as full as data would be."""
+    """Warn of the first row above the header that is as full as data would be."""
     for number, row in enumerate(above, 1):
         if filled(row) >= max(3, 0.75 * filled(header)):
             message = f"{name}, row {number}: left out, as the header is in row {len(above) + 1}."
-            return warnings.warn(message, stacklevel=2)
+            warnings.warn(message, stacklevel=2)
+            return
+
+# %% ../../nbs/tables/01_cells.ipynb #04862e0a
+def frame_of(header: Sequence[str], rows: Sequence[Sequence[str]], first: int) -> pd.DataFrame:
+    """A frame of text whose labels count from `first`. Short rows and headers are padded."""
+    width = max(map(len, [header, *rows]))
+    index = pd.RangeIndex(first, first + len(rows))
+    columns = {
+        at: text_column((row[at] if at < len(row) else "" for row in rows), index)
+        for at in range(width)
+    }
+    return pd.DataFrame(columns).set_axis([*header, *[""] * (width - len(header))], axis=1)
 
 # %% ../../nbs/tables/01_cells.ipynb #97bed429
 MAX_ROWS, MAX_COLUMNS, MAX_CELLS = 10_000_000, 16_384, 200_000_000
@@ -129,14 +150,3 @@ def check_shape(name: object, rows: int, columns: int) -> None:
     ]:
         if count > limit:
             raise InputError(f"{name} is too large: it has over {limit:,} {what}, the limit.")
-
-# %% ../../nbs/tables/01_cells.ipynb #04862e0a
-def frame_of(header: Sequence[str], rows: Sequence[Sequence[str]], first: int) -> pd.DataFrame:
-    """A frame of text whose labels count from `first`. Short rows and headers are padded."""
-    width = max(map(len, [header, *rows]))
-    index = pd.RangeIndex(first, first + len(rows))
-    columns = {
-        at: text_column((row[at] if at < len(row) else "" for row in rows), index)
-        for at in range(width)
-    }
-    return pd.DataFrame(columns).set_axis([*header, *[""] * (width - len(header))], axis=1)

@@ -42,16 +42,20 @@ def _name(table: pd.DataFrame) -> str:
     name = printable(table.attrs.get("tokenizer", "Tokenizer"))
     return name if len(name) <= 45 else "…" + name[-44:]  # a path's end says the most
 
-# %% ../../nbs/atlas/05_figures.ipynb #4cac7940
+# %% ../../nbs/atlas/05_figures.ipynb #eccdd639
+_COVERAGE_COLOURS = [ORANGE, BLUE]  # several tokens, one token
+_UNRANKED_COLOURS = ["#EEEEEE", "#999999"]
+
+
 def _draw_grid(ax: Any, grid: pd.DataFrame, by: str) -> None:
     from matplotlib.colors import ListedColormap
 
-    across = min(len(grid), 100)
-    if len(grid) != 10 ** len(grid.index[0] if len(grid) else ""):
+    if grid.empty or len(grid) != 10 ** len(grid.index[0]):
         raise InputError("The grid is drawn whole: pass all the rows that number_grid gave.")
+    across = min(len(grid), 100)
     single = grid["single"].to_numpy(float).reshape(-1, across)
     lines = {"edgecolors": "white", "linewidth": 0.3 if len(grid) <= 1000 else 0}
-    colours = [ORANGE, BLUE] if by == "coverage" else ["#EEEEEE", "#999999"]
+    colours = _COVERAGE_COLOURS if by == "coverage" else _UNRANKED_COLOURS
     ax.pcolormesh(single, cmap=ListedColormap(colours), vmin=0, vmax=1, **lines)
     if by == "rank" and grid["rank"].notna().any():
         ranks = grid["rank"].to_numpy(float, na_value=np.nan).reshape(single.shape)
@@ -66,7 +70,20 @@ def _draw_grid(ax: Any, grid: pd.DataFrame, by: str) -> None:
     ax.spines[:].set_visible(False)
     ax.set_title(f"{_name(grid)}: {int(single.sum()):,} of {len(grid):,} are one token")
 
-# %% ../../nbs/atlas/05_figures.ipynb #6cf2c5d9
+# %% ../../nbs/atlas/05_figures.ipynb #68b1e78a
+def _legend(grids: list[pd.DataFrame], by: str) -> dict[str, str]:
+    """The colour of each entry of the legend."""
+    several, one = _COVERAGE_COLOURS if by == "coverage" else _UNRANKED_COLOURS
+    if by == "coverage":
+        return {"one token": one, "several tokens": several}
+    legend = {}
+    if not all(grid["single"].all() for grid in grids):
+        legend["several tokens"] = several
+    if any((grid["single"] & grid["rank"].isna()).any() for grid in grids):
+        legend["one token, with no rank"] = one
+    return legend
+
+# %% ../../nbs/atlas/05_figures.ipynb #4c3060f1
 def plot_number_grid(
     *tokenizers: TokenizerLike | pd.DataFrame,  # or tables from `number_grid`
     by: str = "coverage",  # or "rank"
@@ -81,27 +98,27 @@ def plot_number_grid(
         for ax, grid in zip(axes.flat, grids, strict=True):
             _draw_grid(ax, grid, by)
         ax.set_xlabel("last two digits")
-        key = {"one token": BLUE, "several tokens": ORANGE}
-        if by == "rank":
-            gaps = not all(grid["single"].all() for grid in grids)
-            key = {"several tokens": "#EEEEEE"} if gaps else {}
-            if any((grid["single"] & grid["rank"].isna()).any() for grid in grids):
-                key["one token, with no rank"] = "#999999"
-        patches = [Patch(color=colour, label=label) for label, colour in key.items()]
+        patches = [Patch(color=colour, label=label) for label, colour in _legend(grids, by).items()]
         if patches:
             fig.legend(handles=patches, loc="outside lower right", ncols=2)
     return fig
 
-# %% ../../nbs/atlas/05_figures.ipynb #f14a7dd9
+# %% ../../nbs/atlas/05_figures.ipynb #822c6fcd
+def _shares(tables: list[pd.DataFrame]) -> pd.DataFrame:
+    """The share of each partition, with a column for each of `tables`."""
+    shares = pd.concat([table["share"] for table in tables], axis=1, ignore_index=True).fillna(0)
+    shares = shares.loc[shares.max(axis=1).sort_values(ascending=False, kind="stable").index]
+    if len(shares) > 13:
+        shares = pd.concat([shares[:12], shares[12:].sum().to_frame("other").T])
+    return shares
+
+# %% ../../nbs/atlas/05_figures.ipynb #746a9527
 def plot_partitions(
     *tokenizers: TokenizerLike | pd.DataFrame,  # or tables from `number_partitions`
 ) -> Figure:
     """How often numbers (of four digits, unless tables are given) are cut in each way."""
     tables = _tables(tokenizers, number_partitions, "share")
-    shares = pd.concat([table["share"] for table in tables], axis=1, ignore_index=True).fillna(0)
-    shares = shares.loc[shares.max(axis=1).sort_values(ascending=False, kind="stable").index]
-    if len(shares) > 13:
-        shares = pd.concat([shares[:12], shares[12:].sum().to_frame("other").T])
+    shares = _shares(tables)
     size = (1.2 + 3.4 * len(tables), 1.1 + 0.3 * len(shares))
     with figure(*size, 1, len(tables), squeeze=False, sharey=True) as (fig, axes):
         for i, (ax, table) in enumerate(zip(axes.flat, tables, strict=True)):

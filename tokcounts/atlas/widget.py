@@ -14,10 +14,27 @@ from ..tokens.tokenizing import Tokenizer, TokenizerLike, load_tokenizers
 # %% auto #0
 __all__ = ['show_tokens', 'tokenizer_widget']
 
-# %% ../../nbs/atlas/06_widget.ipynb #12f11e41
+# %% ../../nbs/atlas/06_widget.ipynb #cd315c87
 _MOST_TOKENS = 5000  # shown; a page with more would stall the browser
 
 
+def _notes(
+    tokenizer: Tokenizer,
+    text: str,
+    own: list[int],  # the ids of `text` alone
+    ids: list[int],  # with any start and end tokens
+) -> list[str]:
+    notes = ["1 token" if len(ids) == 1 else f"{len(ids):,} tokens"]
+    if special := sum(i in tokenizer.special_ids for i in ids):
+        notes.append(f"{special:,} special")
+    spelt = b"".join(map(tokenizer.token_bytes, own)).decode("utf-8", "replace")
+    if spelt != text:
+        notes.append("adds a space" if spelt == " " + text else "changes the text")
+    if len(ids) > _MOST_TOKENS:
+        notes.append(f"the first {_MOST_TOKENS:,} shown")
+    return notes
+
+# %% ../../nbs/atlas/06_widget.ipynb #b5e3b356
 def _cut_html(
     tokenizer: Tokenizer, text: str, add_special_tokens: bool, parse_special: bool
 ) -> str:
@@ -26,17 +43,10 @@ def _cut_html(
     except InputError as error:
         return f'<div class="tc-title tc-wrong">{escape(error)}</div>'
     ids = tokenizer.encode(text, add_special_tokens=add_special_tokens, parse_special=parse_special)
-    notes = [f"{len(ids):,} token{'s' * (len(ids) != 1)}"]
-    if special := sum(i in tokenizer.special_ids for i in ids):
-        notes.append(f"{special:,} special")
-    spelt = b"".join(map(tokenizer.token_bytes, own)).decode("utf-8", "replace")
-    if spelt != text:
-        notes.append("adds a space" if spelt == " " + text else "changes the text")
-    if len(ids) > _MOST_TOKENS:
-        notes.append(f"the first {_MOST_TOKENS:,} shown")
+    notes = ", ".join(_notes(tokenizer, text, own, ids))
     shown = ids[:_MOST_TOKENS]
     pieces = [tokenizer.token_bytes(i).decode("utf-8", "backslashreplace") for i in shown]
-    note = f'<span class="tc-muted" style="font-weight:400">{", ".join(notes)}</span>'
+    note = f'<span class="tc-muted" style="font-weight:400">{notes}</span>'
     tokens = tokens_html(pieces, [f"id {i}" for i in shown])
     return f'<div class="tc-title">{escape(tokenizer.name)} {note}</div><div>{tokens}</div>'
 

@@ -68,8 +68,8 @@ def _each_key(action: str, keys: Words, count: int, batch: int = 2048) -> Words:
         results = np.concatenate([_compiled(action, count)(part) for part in padded])
     return results[: len(flat)].reshape(*keys.shape[:-1], *results.shape[1:])
 
-# %% ../../../nbs/arithmetic/asking/01_draws.ipynb #a4e6d5c5
-WHOLE, FIRST_HALF, SECOND_HALF = range(3)  # the parts of a key
+# %% ../../../nbs/arithmetic/asking/01_draws.ipynb #90a163b8
+_PARTS = {"whole": 0, "first half": 1, "second half": 2}  # of a key
 
 
 class _RandomBits:
@@ -83,9 +83,9 @@ class _RandomBits:
     def wide(self) -> Words:
         return _each_key("bits", self._parts, 24).astype("<u4")
 
-# %% ../../../nbs/arithmetic/asking/01_draws.ipynb #a3c7f965
+# %% ../../../nbs/arithmetic/asking/01_draws.ipynb #343ff628
 class RandomIntegers:
-    """The integers that one key gives. `part` is the `WHOLE` key or one of its halves."""
+    """The integers that one key gives. `part` is "whole", "first half" or "second half"."""
 
     def __init__(self, bits: _RandomBits, row: int) -> None:
         self._bits, self._row = bits, row
@@ -95,16 +95,16 @@ class RandomIntegers:
         """The integers of a single key."""
         return cls(_RandomBits(key_words(key)[None]), 0)
 
-    def uniform(self, part: int, count: int) -> int:
+    def uniform(self, part: str, count: int) -> int:
         """An integer from 0 up to `count`, which may have 200 digits."""
-        return int.from_bytes(self._bits.wide[self._row, part].tobytes(), "little") % count
+        return int.from_bytes(self._bits.wide[self._row, _PARTS[part]].tobytes(), "little") % count
 
-    def randint(self, part: int, low: int, high: int) -> int:
+    def randint(self, part: str, low: int, high: int) -> int:
         """An integer from `low` up to `high`: JAX's, wherever JAX has one."""
         span = high - low
         if high > 10**9:
             return low + self.uniform(part, span)
-        upper, lower = map(int, self._bits.narrow[self._row, part].tolist())
+        upper, lower = map(int, self._bits.narrow[self._row, _PARTS[part]].tolist())
         multiplier = (2**16 % span) ** 2 % 2**32 % span
         return low + ((upper % span) * multiplier + lower % span) % 2**32 % span
 

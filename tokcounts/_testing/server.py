@@ -41,22 +41,25 @@ def error(
     """An error in OpenAI's form."""
     return Response({"error": {"message": message, **fields}}, status, headers)
 
-# %% ../../nbs/tests/support/05_server.ipynb #58fd916e
+# %% ../../nbs/tests/support/05_server.ipynb #4659fc26
 def prompt_of(body: dict[str, Any]) -> str:
     """The last message of a call, or its raw prompt."""
     return body["messages"][-1]["content"] if "messages" in body else str(body["prompt"])
 
 
+def _sum(body: dict[str, Any], index: int) -> str:
+    parts = prompt_of(body).split("+")
+    total = sum(int(re.sub(r"\D", "", part)[:200] or 0) for part in parts)
+    if body.get("temperature"):
+        total += random.Random(f"{body.get('seed', random.random())} {index}").randrange(10**9)
+    return str(total)
+
+# %% ../../nbs/tests/support/05_server.ipynb #ea5c3a93
 def completion(body: dict[str, Any], text: str | None = None) -> dict[str, Any]:
     """A well-formed reply: `text`, or else the prompt's sum, with seeded noise if it is sampled."""
     chat, choices = "messages" in body, []
     for index in range(body.get("n", 1)):
-        said = text
-        if said is None:
-            parts = prompt_of(body).split("+")
-            total = sum(int(re.sub(r"\D", "", part)[:200] or 0) for part in parts)
-            sampled = random.Random(f"{body.get('seed', random.random())} {index}")
-            said = str(total + (sampled.randrange(10**9) if body.get("temperature") else 0))
+        said = _sum(body, index) if text is None else text
         tokens = [said[i : i + 3] for i in range(0, len(said), 3)]
         tops = [{token: -0.25, **{f"#{k}": -3.0 - k for k in range(4)}} for token in tokens]
         if chat:

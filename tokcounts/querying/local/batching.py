@@ -59,9 +59,8 @@ class BatchRow(NamedTuple):
         """How many tokens follow the prompt in the KV cache, if no two samples agree."""
         return len(self.samples) * (self.task.job.request.max_tokens - 1) + len(self.task.expected)
 
-# %% ../../../nbs/querying/local/02_batching.ipynb #e636bb9a
+# %% ../../../nbs/querying/local/02_batching.ipynb #929bda5f
 KV_CACHE_BYTES = 10**9
-LANE_BYTES = KV_CACHE_BYTES  # TEMPORARY
 _MOST_DECODED = 512  # tokens in one decode step
 
 

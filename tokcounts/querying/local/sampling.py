@@ -42,7 +42,7 @@ def _is_met_for_good(pattern: str, text: str) -> bool:
     longer = [match(text + following) for following in ("\0\0", "a\0")]
     return bool(match(text)) and all(found and found.end() < len(text) + 2 for found in longer)
 
-# %% ../../../nbs/querying/local/01_sampling.ipynb #cddb1783
+# %% ../../../nbs/querying/local/01_sampling.ipynb #bb19e837
 class ModelVocabulary:
     """A model's tokens: their bytes, which of them end a reply, and which a constraint allows."""
 
@@ -66,9 +66,6 @@ class ModelVocabulary:
         mask = np.array([bool(token and match(text + token, partial=True)) for token in texts])
         mask[[id_ for id_ in self.end_ids if id_ < len(mask)]] = bool(match(text))
         return mask
-
-
-Vocabulary = ModelVocabulary  # TEMPORARY
 
 # %% ../../../nbs/querying/local/01_sampling.ipynb #9f3c249d
 def _candidates(

@@ -27,10 +27,22 @@ website:
         contents:
           - 00_tokcounts.ipynb
           - { section: Base, contents: base/*.ipynb }
+          - { section: Tokens, contents: tokens/*.ipynb }
+          - { section: Tables, contents: tables/*.ipynb }
           - { section: Querying, contents: querying/*.ipynb }
-          - { section: Arithmetic, contents: arithmetic/*.ipynb }
-          - { section: Retrieval, contents: retrieval/*.ipynb }
+          - { section: Servers, contents: querying/server/*.ipynb }
+          - { section: Local models, contents: querying/local/*.ipynb }
+          - { section: Probing, contents: probing/*.ipynb }
           - { section: Atlas, contents: atlas/*.ipynb }
+          - { section: Arithmetic, contents: arithmetic/*.ipynb }
+          - { section: "Arithmetic: asking", contents: arithmetic/asking/*.ipynb }
+          - { section: "Arithmetic: reading", contents: arithmetic/reading/*.ipynb }
+          - { section: "Arithmetic: errors", contents: arithmetic/errors/*.ipynb }
+          - { section: "Arithmetic: display", contents: arithmetic/display/*.ipynb }
+          - { section: Retrieval, contents: retrieval/*.ipynb }
+          - { section: "Retrieval: generating", contents: retrieval/generating/*.ipynb }
+          - { section: "Retrieval: scoring", contents: retrieval/scoring/*.ipynb }
+          - { section: Any probe, contents: probes/*.ipynb }
           - { section: Export, contents: export/*.ipynb }
           - { section: Command line, contents: cli/*.ipynb }
 

@@ -12,9 +12,9 @@ from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 # %% auto #0
-__all__ = ['inspector']
+__all__ = []
 
-# %% ../nbs/00_tokcounts.ipynb #00980048
+# %% ../nbs/00_tokcounts.ipynb #3f8d086b
 _PUBLIC = {
     "arithmetic.asking.design": "Condition sweep Experiment",
     "arithmetic.asking.experiment_files": "load_experiment save_experiment",
@@ -27,21 +27,16 @@ _PUBLIC = {
     "make_carry_controlled_sample_problem",
     "arithmetic.asking.trials": "jsonify_logprobs",
     "arithmetic.display.column_sum": "pretty_print",
-    "arithmetic.display.figures": "plot_accuracy plot_accuracy_by_shots "
-    "plot_accuracy_by_separator plot_accuracy_by_spacing plot_accuracy_by_length_match "
-    "plot_accuracy_by_carries plot_accuracy_by_model plot_accuracy_by_model_and_length_match "
-    "plot_errors_by_digit plot_digit_error_sizes plot_substituted_token_ranks "
-    "plot_logprob_differences draw_figures figure_table save_figures",
+    "arithmetic.display.figures": "save_figures plot_accuracy_by_shots plot_accuracy_by_separator "
+    "plot_accuracy_by_spacing plot_accuracy_by_carries plot_accuracy_by_length_match "
+    "plot_accuracy_by_model plot_accuracy_by_model_and_length_match plot_errors_by_digit "
+    "plot_digit_error_sizes plot_substituted_token_ranks plot_logprob_differences",
     "arithmetic.display.paper": "paper_rows paper_table paper_figure",
-    "arithmetic.display.report": "analyze",
-    "arithmetic.display.summary": "accuracy compare",
     "arithmetic.errors.analysis": "add_error_analysis analyze_row_error",
     "arithmetic.functional": "make_safe_api_call dummy_api_call_fn run_addition_experiment",
-    "arithmetic.probe": "dry_run run",
     "arithmetic.reading.lenient": "extract_answer",
     "arithmetic.reading.postprocessing": "post_process_df readers_disagree post_process_row",
     "arithmetic.reading.published": "download_published read_published",
-    "arithmetic.reading.results": "read_results",
     "atlas.advice": "number_scheme format_advice",
     "atlas.figures": "plot_number_grid plot_partitions",
     "atlas.game": "game_widget",
@@ -51,12 +46,15 @@ _PUBLIC = {
     "base.exceptions": "TokcountsError InputError MissingExtraError",
     "base.stats": "holm problems_needed",
     "export.folders": "export_prompts",
+    "probes.any_probe": "dry_run run read_results accuracy compare analyze plot_accuracy "
+    "draw_figures figure_table inspector",
     "probing.manifests": "read_manifest",
     "probing.probe": "Trial Score Probe",
     "probing.report": "Report",
     "querying.cache": "CacheError",
     "querying.estimates": "Estimate estimate",
     "querying.local.local_model": "LocalModel",
+    "querying.local.sampling": "Logprobs",
     "querying.models": "load_model",
     "querying.prices": "Price CostCapError",
     "querying.records": "Message Request TokenLogprob Reply Backend",
@@ -75,13 +73,11 @@ _PUBLIC = {
     "tokens.tokenizing": "Tokenizer load_tokenizer",
 }
 _HOMES = {name: module for module, names in _PUBLIC.items() for name in names.split()}
-__all__ = [*_HOMES, "inspector"]
+__all__ = list(_HOMES)
 
-# %% ../nbs/00_tokcounts.ipynb #f622bbdd
+# %% ../nbs/00_tokcounts.ipynb #690d30bf
 # The same names again, for editors and type checkers, which don't run `__getattr__`.
 if TYPE_CHECKING:
-    import pandas as pd
-
     from tokcounts.arithmetic.asking.design import (
         Condition as Condition,
         Experiment as Experiment,
@@ -111,9 +107,6 @@ if TYPE_CHECKING:
     from tokcounts.arithmetic.asking.trials import jsonify_logprobs as jsonify_logprobs
     from tokcounts.arithmetic.display.column_sum import pretty_print as pretty_print
     from tokcounts.arithmetic.display.figures import (
-        draw_figures as draw_figures,
-        figure_table as figure_table,
-        plot_accuracy as plot_accuracy,
         plot_accuracy_by_carries as plot_accuracy_by_carries,
         plot_accuracy_by_length_match as plot_accuracy_by_length_match,
         plot_accuracy_by_model as plot_accuracy_by_model,
@@ -132,8 +125,6 @@ if TYPE_CHECKING:
         paper_rows as paper_rows,
         paper_table as paper_table,
     )
-    from tokcounts.arithmetic.display.report import analyze as analyze
-    from tokcounts.arithmetic.display.summary import accuracy as accuracy, compare as compare
     from tokcounts.arithmetic.errors.analysis import (
         add_error_analysis as add_error_analysis,
         analyze_row_error as analyze_row_error,
@@ -143,7 +134,6 @@ if TYPE_CHECKING:
         make_safe_api_call as make_safe_api_call,
         run_addition_experiment as run_addition_experiment,
     )
-    from tokcounts.arithmetic.probe import dry_run as dry_run, run as run
     from tokcounts.arithmetic.reading.lenient import extract_answer as extract_answer
     from tokcounts.arithmetic.reading.postprocessing import (
         post_process_df as post_process_df,
@@ -154,7 +144,6 @@ if TYPE_CHECKING:
         download_published as download_published,
         read_published as read_published,
     )
-    from tokcounts.arithmetic.reading.results import read_results as read_results
     from tokcounts.atlas.advice import (
         format_advice as format_advice,
         number_scheme as number_scheme,
@@ -183,12 +172,25 @@ if TYPE_CHECKING:
     )
     from tokcounts.base.stats import holm as holm, problems_needed as problems_needed
     from tokcounts.export.folders import export_prompts as export_prompts
+    from tokcounts.probes.any_probe import (
+        accuracy as accuracy,
+        analyze as analyze,
+        compare as compare,
+        draw_figures as draw_figures,
+        dry_run as dry_run,
+        figure_table as figure_table,
+        inspector as inspector,
+        plot_accuracy as plot_accuracy,
+        read_results as read_results,
+        run as run,
+    )
     from tokcounts.probing.manifests import read_manifest as read_manifest
     from tokcounts.probing.probe import Probe as Probe, Score as Score, Trial as Trial
     from tokcounts.probing.report import Report as Report
     from tokcounts.querying.cache import CacheError as CacheError
     from tokcounts.querying.estimates import Estimate as Estimate, estimate as estimate
     from tokcounts.querying.local.local_model import LocalModel as LocalModel
+    from tokcounts.querying.local.sampling import Logprobs as Logprobs
     from tokcounts.querying.models import load_model as load_model
     from tokcounts.querying.prices import CostCapError as CostCapError, Price as Price
     from tokcounts.querying.records import (
@@ -245,17 +247,6 @@ def __getattr__(name: str) -> Any:
 
 def __dir__() -> list[str]:
     return sorted(__all__)
-
-# %% ../nbs/00_tokcounts.ipynb #2bdf473a
-def inspector(df: pd.DataFrame) -> Any:
-    """A widget that filters results and steps through them. Its `selection` is a DataFrame."""
-    if "verdicts" in getattr(df, "columns", ()):
-        from tokcounts.retrieval.scoring.inspector import retrieval_inspector
-
-        return retrieval_inspector(df)
-    from tokcounts.arithmetic.display.inspector import arithmetic_inspector
-
-    return arithmetic_inspector(df)
 
 # %% ../nbs/00_tokcounts.ipynb #72fef842
 _MOVED = {

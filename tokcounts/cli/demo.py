@@ -94,7 +94,7 @@ def _wrong_answers(df: pd.DataFrame) -> str:
     header = ["problem", "sum", "reply", "kind of error"]
     return "Some wrong answers\n" + text_table(header, rows) if rows else "No answer was wrong."
 
-# %% ../../nbs/cli/02_demo.ipynb #90eccf43
+# %% ../../nbs/cli/02_demo.ipynb #30c36fc5
 def run(args: argparse.Namespace) -> int:
     """Run the command."""
     if args.probe == "retrieval":
@@ -103,22 +103,23 @@ def run(args: argparse.Namespace) -> int:
         return demo_retrieval.run(args)
 
     from tokcounts.arithmetic.asking.presets import DEMO
-    from tokcounts.arithmetic.display.figures import plot_accuracy
-    from tokcounts.arithmetic.display.report import analyze
     from tokcounts.arithmetic.errors.analysis import add_error_analysis
-    from tokcounts.arithmetic.probe import dry_run, run_experiment
+    from tokcounts.arithmetic.probe import plan_experiment
     from tokcounts.base.style import save_figure
+    from tokcounts.probes.any_probe import analyze, plot_accuracy
     from tokcounts.probing.manifests import manifest_path
+    from tokcounts.probing.running import estimate_plan, model_tokenizer, run_plan
 
     args.model = args.model or "hf:allenai/OLMo-2-0425-1B-Instruct"
     if args.model.startswith("hf:") and args.batch_size is None:
         args.batch_size = 16  # the bar moves twice as often, at almost no cost
     model = model_from(args)
     announce(model, DEMO.num_problems * len(DEMO.conditions))
+    plan = plan_experiment(DEMO, model_tokenizer(model))
     if args.dry_run:
-        print(dry_run(DEMO, model, **estimate_options(args)))
+        print(estimate_plan(plan, model, **estimate_options(args)))
         return 0
-    table, summary, path = run_experiment(DEMO, model, out=args.out, save=True, **ask_options(args))
+    table, summary, path = run_plan(plan, model, out=args.out, save=True, **ask_options(args))
     status = finish(summary)
     assert path is not None
     df = add_error_analysis(table)

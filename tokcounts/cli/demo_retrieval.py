@@ -85,30 +85,29 @@ def _forward_references(table: pd.DataFrame) -> str:
         line += f"p = {test['p_value']:.2g}."
     return line
 
-# %% ../../nbs/cli/03_demo_retrieval.ipynb #1298cdc1
+# %% ../../nbs/cli/03_demo_retrieval.ipynb #8b133ec1
 def run(args: argparse.Namespace) -> int:
     """Run the command."""
     from tokcounts.base.style import save_figure
     from tokcounts.cli.demo import announce
     from tokcounts.probing.manifests import manifest_path
-    from tokcounts.querying.estimates import estimate
-    from tokcounts.retrieval.probe import Sampling, run_evaluation
+    from tokcounts.probing.running import estimate_plan, run_plan
+    from tokcounts.retrieval.probe import Retrieval, plan_retrieval
     from tokcounts.retrieval.scoring.figures import plot_retrieval
-    from tokcounts.retrieval.scoring.summary import report
+    from tokcounts.retrieval.scoring.summary import retrieval_report
 
     args.model = args.model or f"hf:{_SMOLLM}"
     model = model_from(args)
     prompts = demo_prompts(model.tokenizer_name or _SMOLLM)
     announce(model, len(prompts))
+    plan = plan_retrieval(Retrieval(prompts), "demo_retrieval")
     if args.dry_run:
-        print(estimate(Sampling().requests(prompts), model, **estimate_options(args)))
+        print(estimate_plan(plan, model, **estimate_options(args)))
         return 0
-    table, summary, path = run_evaluation(
-        prompts, model, Sampling(), out=args.out, save_as="demo_retrieval", **ask_options(args)
-    )
+    table, summary, path = run_plan(plan, model, out=args.out, save=True, **ask_options(args))
     status = finish(summary)
     assert path is not None
-    print(_example(table), report(table), _forward_references(table), sep="\n\n")
+    print(_example(table), retrieval_report(table), _forward_references(table), sep="\n\n")
     written = [path, manifest_path(path)]
     if table["scored"].any():
         figure = plot_retrieval(table, "forward_references")

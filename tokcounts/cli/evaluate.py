@@ -48,12 +48,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add_model_arguments(parser)
 
-# %% ../../nbs/cli/09_evaluate.ipynb #0c56bfcd
+# %% ../../nbs/cli/09_evaluate.ipynb #3f4b2c44
 def run(args: argparse.Namespace) -> int:
     """Run the command."""
-    from tokcounts.retrieval.probe import Sampling, estimate_evaluation, run_evaluation
+    from tokcounts.probing.running import estimate_plan, run_plan
+    from tokcounts.retrieval.probe import Retrieval, Sampling, plan_retrieval
     from tokcounts.retrieval.scoring.selection import select_prompts
-    from tokcounts.retrieval.scoring.summary import report
+    from tokcounts.retrieval.scoring.summary import retrieval_report
 
     given = {name: value for name in vars(Sampling()) if (value := getattr(args, name)) is not None}
     sampling, model = Sampling(**given), model_from(args)
@@ -61,13 +62,12 @@ def run(args: argparse.Namespace) -> int:
         check_count("k", k, 1)
         if k > sampling.n:
             raise InputError(f"accuracy@{k} needs at least {k} samples, and n is {sampling.n}.")
-    if args.dry_run:
-        options = given | estimate_options(args)
-        print(estimate_evaluation(args.datasets, model, subset=args.subset, **options))
-        return 0
-    prompts = select_prompts(args.datasets, args.subset, sampling.seed)
-    table, summary, path = run_evaluation(
-        prompts, model, sampling, out=args.out, save_as="retrieval", **ask_options(args)
+    plan = plan_retrieval(
+        Retrieval(select_prompts(args.datasets, args.subset, sampling.seed), sampling)
     )
-    print(report(table, args.k), f"Results: {path}", sep="\n\n")
+    if args.dry_run:
+        print(estimate_plan(plan, model, **estimate_options(args)))
+        return 0
+    table, summary, path = run_plan(plan, model, out=args.out, save=True, **ask_options(args))
+    print(retrieval_report(table, k=args.k or (1, 3)), f"Results: {path}", sep="\n\n")
     return finish(summary)

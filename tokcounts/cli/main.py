@@ -22,11 +22,11 @@ from ..base.exceptions import InputError, MissingExtraError, TokcountsError, req
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/cli/00_main.ipynb #26942069
+# %% ../../nbs/cli/00_main.ipynb #af3ce3d9
 COMMANDS = {
     "demo": "Run a small real experiment on a local model, with no key",
     "run": "Run an arithmetic experiment",
-    "analyze": "Summarise arithmetic results: accuracy, paired differences, kinds of error",
+    "analyze": "Summarise any probe's results: accuracy, paired differences, kinds of error",
     "figures": "Draw the figures of your results, or of the paper's",
     "download": "Fetch the arithmetic paper's published results",
     "generate": "Write key retrieval datasets",

@@ -50,21 +50,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--out", metavar="F.csv", help="default: results/DATE_NAME.csv")
     add_model_arguments(parser)
 
-# %% ../../nbs/cli/04_run.ipynb #c61914dd
+# %% ../../nbs/cli/04_run.ipynb #3b3d7a6d
 def run(args: argparse.Namespace) -> int:
     """Run the command."""
-    from tokcounts.arithmetic.asking.experiment_files import load_experiment
-    from tokcounts.arithmetic.probe import dry_run, run_experiment
+    from tokcounts.arithmetic.probe import chosen_experiment, plan_experiment
+    from tokcounts.probing.running import estimate_plan, model_tokenizer, run_plan
 
-    experiment = load_experiment(args.experiment)
+    experiment = chosen_experiment(args.experiment, args.problems)
     if args.max_tokens is not None:
         experiment = replace(experiment, max_tokens=args.max_tokens)
     model = model_from(args)
+    plan = plan_experiment(experiment, model_tokenizer(model))
     if args.dry_run:
-        print(dry_run(experiment, model, problems=args.problems, **estimate_options(args)))
+        print(estimate_plan(plan, model, **estimate_options(args)))
         return 0
-    outcome = run_experiment(
-        experiment, model, problems=args.problems, out=args.out, save=True, **ask_options(args)
-    )
+    outcome = run_plan(plan, model, out=args.out, save=True, **ask_options(args))
     print(outcome.path)
     return finish(outcome.summary)

@@ -76,7 +76,7 @@ def seeded_number(*parts: object) -> int:
     """A number below 2**31 that looks random, and depends on `parts` alone."""
     return int.from_bytes(hashlib.sha256(repr(parts).encode()).digest()[:4]) >> 1
 
-# %% ../../../nbs/retrieval/scoring/02_selection.ipynb #50005e56
+# %% ../../../nbs/retrieval/scoring/02_selection.ipynb #40b6af82
 class Chosen(NamedTuple):
     """A prompt of a dataset, with what is needed to ask and to score it."""
 
@@ -91,11 +91,11 @@ class Chosen(NamedTuple):
         """The prompt, exactly as in the dataset."""
         return "\n\n".join(self.paragraphs)
 
-    @property
-    def distractor_values(self) -> list[str]:
-        """The literals that its distractors return."""
-        functions = map(Function._make, orjson.loads(self.row["distractors"]))
-        return [function.returns for function in functions if not function.callees]
+
+def distractor_values(row: Mapping[str, Any]) -> list[str]:
+    """The literals that the distractors of a prompt return, from its `row` of the results."""
+    functions = map(Function._make, orjson.loads(row["distractors"]))
+    return [function.returns for function in functions if not function.callees]
 
 # %% ../../../nbs/retrieval/scoring/02_selection.ipynb #8e905b07
 def _read_prompts(path: Path, name: str, known: dict[str, str]) -> Iterator[Chosen]:

@@ -27,7 +27,7 @@ _PUBLIC = {
     "make_carry_controlled_sample_problem",
     "arithmetic.asking.trials": "jsonify_logprobs",
     "arithmetic.display.column_sum": "pretty_print",
-    "arithmetic.display.figures": "save_figures plot_accuracy_by_shots plot_accuracy_by_separator "
+    "arithmetic.display.figures": "plot_accuracy_by_shots plot_accuracy_by_separator "
     "plot_accuracy_by_spacing plot_accuracy_by_carries plot_accuracy_by_length_match "
     "plot_accuracy_by_model plot_accuracy_by_model_and_length_match plot_errors_by_digit "
     "plot_digit_error_sizes plot_substituted_token_ranks plot_logprob_differences",
@@ -48,6 +48,7 @@ _PUBLIC = {
     "export.folders": "export_prompts",
     "probes.any_probe": "dry_run run read_results accuracy compare analyze plot_accuracy "
     "draw_figures figure_table inspector",
+    "probing.charts": "save_figures",
     "probing.manifests": "read_manifest",
     "probing.probe": "Trial Score Probe",
     "probing.report": "Report",
@@ -97,7 +98,7 @@ if TYPE_CHECKING:
     )
     from tokcounts.arithmetic.asking.presets import PRESETS as PRESETS
     from tokcounts.arithmetic.asking.sampling import (
-        make_all_digit_length_controlled_sample_problem as make_all_digit_length_controlled_sample_problem,  # noqa: E501
+        make_all_digit_length_controlled_sample_problem as make_all_digit_length_controlled_sample_problem,
         make_all_digit_length_same_sample_shots as make_all_digit_length_same_sample_shots,
         make_carry_controlled_sample_problem as make_carry_controlled_sample_problem,
         make_digit_controlled_sample_problem as make_digit_controlled_sample_problem,
@@ -118,7 +119,6 @@ if TYPE_CHECKING:
         plot_errors_by_digit as plot_errors_by_digit,
         plot_logprob_differences as plot_logprob_differences,
         plot_substituted_token_ranks as plot_substituted_token_ranks,
-        save_figures as save_figures,
     )
     from tokcounts.arithmetic.display.paper import (
         paper_figure as paper_figure,
@@ -184,6 +184,7 @@ if TYPE_CHECKING:
         read_results as read_results,
         run as run,
     )
+    from tokcounts.probing.charts import save_figures as save_figures
     from tokcounts.probing.manifests import read_manifest as read_manifest
     from tokcounts.probing.probe import Probe as Probe, Score as Score, Trial as Trial
     from tokcounts.probing.report import Report as Report

@@ -114,10 +114,3 @@ def plan_trials(trials: Sequence[Trial], design: dict[str, Any]) -> Plan:
 def plan_experiment(experiment: Experiment, tokenizer: Tokenizer | None = None) -> Plan:
     """The plan of `experiment`, with token budgets that suit `tokenizer`."""
     return plan_trials(Arithmetic(experiment).trials(tokenizer), experiment_as_dict(experiment))
-
-# %% ../../nbs/arithmetic/00_probe.ipynb #55a7c34b
-# TEMPORARY
-def run(*args: Any, **options: Any) -> Any:  # noqa: F811
-    import tokcounts
-
-    return tokcounts.run(*args, **options)

@@ -37,7 +37,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 # %% auto #0
-__all__ = []
+__all__ = ['save_figures']
 
 # %% ../../nbs/probing/08_charts.ipynb #168a4b69
 @dataclass(frozen=True)

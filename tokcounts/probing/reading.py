@@ -131,6 +131,18 @@ def _with_our_names(
         df = df.loc[:, ~repeated]
     return _without_own_status(df, columns["status"].choices if "status" in columns else (), origin)
 
+# %% ../../nbs/probing/02_reading.ipynb #3845004e
+def check_version(df: pd.DataFrame, ours: int, origin: Origin) -> None:
+    """Refuse a table whose `format_version` is later than `ours`."""
+    for name, cells in df.items():
+        if name_key(name) == name_key("format_version"):
+            newest = pd.to_numeric(cells.drop_duplicates(), errors="coerce").max()
+            if pd.notna(newest) and newest > ours:
+                raise InputError(
+                    f"{origin.name}: format version {newest:g} is newer than this tokcounts reads "
+                    f"({ours}). Upgrade tokcounts."
+                )
+
 # %% ../../nbs/probing/02_reading.ipynb #bb932d9b
 _ANY_TEXT = text_column(["\ud800"]).dtype  # the type that holds what UTF-8 can't
 

@@ -17,7 +17,7 @@ from ..base.exceptions import InputError, check_count
 from .accuracy import Outcomes, share_right, tally
 from .conditions import Conditions
 from .probe import Probe, Score, Trial
-from .reading import ResultsFile, has_guards, open_frame, read_typed
+from .reading import ResultsFile, check_version, has_guards, open_frame, read_typed
 from .running import Plan, Replies
 from ..querying.cache import request_key
 from ..querying.records import Backend, Reply, Request, Status, prompt_texts
@@ -196,13 +196,6 @@ def plan_probe(probe: Probe, tokenizer: Tokenizer | None, problems: int | None =
 
     description = {"probe": probe.name, "columns": kinds, "trials_sha256": _fingerprint(trials)}
     return Plan(probe.name, trials, description, tabulate)
-
-
-# TEMPORARY
-def check_version(df: pd.DataFrame, version: int, origin: Origin) -> None:
-    from tokcounts.retrieval.scoring.results import _check_version
-
-    _check_version(df, origin)
 
 
 def _schema(kinds: Mapping[str, Any]) -> dict[str, Column]:

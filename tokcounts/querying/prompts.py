@@ -13,10 +13,7 @@ from typing import NamedTuple
 from ..base.exceptions import InputError
 from .records import Message, Request
 from ..tokens.recutting import recut
-from tokcounts.tokens.tokenizing import (
-    Tokenizer,
-    vocabulary_bytes as vocabulary_bytes,  # TEMPORARY
-)
+from ..tokens.tokenizing import Tokenizer
 
 # %% auto #0
 __all__ = []

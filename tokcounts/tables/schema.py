@@ -344,9 +344,3 @@ def to_natural_type(texts: pd.Series[str]) -> pd.Series[Any]:
         if present.str.fullmatch(_PLAIN_FLOAT).all():
             return texts.mask(absent).astype("Float64")
     return texts.mask(texts == "")
-
-# %% ../../nbs/tables/05_schema.ipynb #caaab87b
-LABELS = (  # TEMPORARY: import it from arithmetic.reading.results
-    *("problem_number_format", "answer_number_format", "repeat_problem_number_format"),
-    *("repeat_style", "operation", "cut", "status", "dropped_settings", "tokenizer", "model"),
-)

@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 from ...base.exceptions import InputError, check_count, unknown_choice
 from ...querying.records import Message
-from ...tokens.chunks import chunks as chunks  # TEMPORARY: drop "as chunks"
+from ...tokens.chunks import chunks
 
 # %% auto #0
 __all__ = ['SEPARATOR_NAMES', 'chunk_with_separator', 'make_format_number', 'make_format_addition_problem', 'stringify_shot',

@@ -117,27 +117,3 @@ def arithmetic_outcomes(df: pd.DataFrame) -> Outcomes:
     verdict = np.where(df["answer_match"].to_numpy(bool), "right", "wrong")
     replies = tally(np.where(status == "answered", verdict, status))
     return Outcomes(df, ARITHMETIC, problem_ids(df), share_right(replies), replies)
-
-# %% ../../../nbs/arithmetic/display/00_conditions.ipynb #95054867
-# TEMPORARY
-def _shared(name: str) -> Any:
-    import importlib
-
-    return lambda *args: getattr(importlib.import_module("tokcounts.probing.conditions"), name)(
-        *args, ARITHMETIC
-    )
-
-
-CONDITIONS, FOLLOWERS, varying = ARITHMETIC.names, ARITHMETIC.followers, ARITHMETIC.varying
-groups, describe, labels, as_columns = map(_shared, ["groups", "describe", "labels", "as_columns"])
-COUNTED, LEFT_OUT = ("answered", "no_answer"), ("cut_off", "refused", "too_long", "failed")
-
-
-def same_values(a: Any, b: Any) -> Any:
-    from tokcounts.probing import conditions
-
-    return conditions.same_values(a, b)
-
-
-def is_dummy(df: pd.DataFrame) -> Any:
-    return df["model"].isin(["dummy"]).to_numpy(bool)

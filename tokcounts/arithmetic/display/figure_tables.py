@@ -26,7 +26,7 @@ from tokcounts.arithmetic.display.conditions import (
 )
 from ...probing.accuracy import Outcomes, accuracy_table, shares
 from ...probing.captions import keys_of
-from ...probing.charts import NothingToDrawError as NothingToDrawError  # TEMPORARY alias
+from ...probing.charts import NothingToDrawError
 from ...probing.comparison import contrasts, pair_up
 from ...probing.conditions import groups
 

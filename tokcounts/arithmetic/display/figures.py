@@ -23,7 +23,6 @@ from tokcounts.arithmetic.display.conditions import (
 )
 from ...base.exceptions import unknown_choice
 from ...base.style import BLUE, RED
-from ...probing import charts  # TEMPORARY
 from ...probing.accuracy import accuracy_table
 from ...probing.captions import keys_of, panel_grid, split
 from ...probing.charts import Axis, NothingToDrawError, bars, histogram, lines
@@ -33,10 +32,9 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 # %% auto #0
-__all__ = ['save_figures', 'plot_accuracy_by_shots', 'plot_accuracy_by_separator', 'plot_accuracy_by_spacing',
-           'plot_accuracy_by_carries', 'plot_accuracy_by_length_match', 'plot_accuracy_by_model',
-           'plot_accuracy_by_model_and_length_match', 'plot_errors_by_digit', 'plot_digit_error_sizes',
-           'plot_substituted_token_ranks', 'plot_logprob_differences', 'plot_accuracy', 'draw_figures', 'figure_table']
+__all__ = ['plot_accuracy_by_shots', 'plot_accuracy_by_separator', 'plot_accuracy_by_spacing', 'plot_accuracy_by_carries',
+           'plot_accuracy_by_length_match', 'plot_accuracy_by_model', 'plot_accuracy_by_model_and_length_match',
+           'plot_errors_by_digit', 'plot_digit_error_sizes', 'plot_substituted_token_ranks', 'plot_logprob_differences']
 
 # %% ../../../nbs/arithmetic/display/05_figures.ipynb #5b7c5a0d
 def plot_arithmetic_accuracy(
@@ -270,28 +268,3 @@ def arithmetic_figures(df: pd.DataFrame) -> dict[str, Figure]:
         # The level of whoever called `draw_figures`.
         warnings.warn(f"Not drawn: {', '.join(names)}. {cause}", stacklevel=3)
     return drawn
-
-# %% ../../../nbs/arithmetic/display/05_figures.ipynb #d21f08a2
-# TEMPORARY
-def plot_accuracy(
-    df: pd.DataFrame,
-    by: str | Iterable[str] | None = None,
-    *,
-    title: str = "Accuracy in each condition",
-    note: str = "",
-) -> Figure:
-    """A bar for each row of `accuracy(df, by)`."""
-    return plot_arithmetic_accuracy(df, by, title, note)
-
-
-def draw_figures(df: pd.DataFrame, *, parser: str | None = None) -> dict[str, Figure]:
-    """Every figure that `df` has the data for, by name. A warning names the others."""
-    return arithmetic_figures(analysed(df, parser))
-
-
-def figure_table(df: pd.DataFrame, name: str) -> pd.DataFrame:
-    """The numbers behind one figure, with their counts and intervals."""
-    return arithmetic_figure_table(df, name)
-
-
-save_figures = charts.save_figures

@@ -22,8 +22,8 @@ from tokcounts.arithmetic.errors.number_cuts import (
     tokenizer_name,
     vocabulary,
 )
+from ..reading.arrays import Array, Values, distinct, objects, per_distinct
 from ..reading.glossary import FREQUENCY, typed
-from ..reading.problems import Array, Values, distinct, objects, per_distinct
 from ..reading.strict import NOT_DIGITS
 from ...base.exceptions import unknown_choice
 from ...tokens.chunks import CUTS, cut_digits

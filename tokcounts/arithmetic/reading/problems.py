@@ -8,17 +8,7 @@ from __future__ import annotations
 import numpy as np
 
 from ..asking.formatting import OPERATIONS
-
-# TEMPORARY: the `as` imports, for `token_columns`
-from tokcounts.arithmetic.reading.arrays import (
-    Array as Array,
-    Values as Values,
-    distinct as distinct,
-    either,
-    narrowed,
-    objects as objects,
-    per_distinct as per_distinct,
-)
+from .arrays import Array, Values, either, narrowed
 
 # %% auto #0
 __all__ = []

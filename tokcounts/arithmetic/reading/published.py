@@ -12,9 +12,10 @@ from pathlib import Path
 import pandas as pd
 from tqdm import tqdm
 
-from .results import read_results
+from .results import REQUIRED, read_arithmetic
 from ...base.exceptions import InputError, unknown_choice
 from ...base.files import DownloadError, StrPath, download, git_blob_hash
+from ...probing.reading import open_results
 
 # %% auto #0
 __all__ = ['download_published', 'read_published']
@@ -107,5 +108,7 @@ def read_published(
         warnings.warn(f"{count}: {', '.join(missing)}. {advice}", stacklevel=2)
     if altered := [name for name in present if _is_altered(folder / name)]:
         warnings.warn(f"Changed since publication: {', '.join(altered)}. {advice}", stacklevel=2)
-    tables = [read_results(folder / name).assign(file=name) for name in present]
+    tables = [
+        read_arithmetic(open_results(folder / name, REQUIRED)).assign(file=name) for name in present
+    ]
     return pd.concat(tables, ignore_index=True)

@@ -21,14 +21,13 @@ from tokcounts.arithmetic.reading.damage import (
     shown_operand,
 )
 from ...base.exceptions import InputError
-from ...base.files import StrPath
-from ...probing.reading import ResultsFile, has_guards, open_frame, open_results, read_typed
+from ...probing.reading import ResultsFile, has_guards, open_frame, read_typed
 from ...querying.records import Status
 from ...tables.schema import Column, Origin, positions, relabel, with_types
 from ...tables.table_files import SCIENTIFIC
 
 # %% auto #0
-__all__ = ['read_results']
+__all__ = []
 
 # %% ../../../nbs/arithmetic/reading/01_results.ipynb #7901c8c1
 REQUIRED = (*OPERANDS, "response")
@@ -92,15 +91,6 @@ def _check_file(df: pd.DataFrame, file: ResultsFile) -> pd.DataFrame:
 def read_arithmetic(files: list[ResultsFile]) -> pd.DataFrame:
     """The rows of files that hold arithmetic results."""
     return read_typed(files, SCHEMA, REQUIRED, _check_file, witness=shown_operand)
-
-# %% ../../../nbs/arithmetic/reading/01_results.ipynb #d807d1dd
-def read_results(
-    path_or_paths: StrPath | Iterable[StrPath],  # CSV, .xlsx, Parquet or JSON Lines; maybe gzipped
-    *,
-    sheet: str | None = None,  # of a workbook that holds several tables
-) -> pd.DataFrame:
-    """The rows of one or more results files, in order, with a fresh index."""
-    return read_arithmetic(open_results(path_or_paths, REQUIRED, sheet=sheet))
 
 # %% ../../../nbs/arithmetic/reading/01_results.ipynb #08fc40f3
 def coerce_results(df: pd.DataFrame) -> pd.DataFrame:

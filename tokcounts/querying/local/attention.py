@@ -215,9 +215,6 @@ class BatchedEngine:
     def decode(self, nodes: Sequence[Node]) -> list[Logprobs]:
         return _decode_step(self._model, self.cache, nodes)
 
-
-SharedReader = BatchedEngine  # TEMPORARY
-
 # %% ../../../nbs/querying/local/03_attention.ipynb #de462ac3
 def _layer_kinds(config: Any) -> set[str]:
     return set(getattr(config, "layer_types", None) or [])
@@ -280,9 +277,6 @@ class PlainEngine:
         # The cache's name differs between models and releases, and a few models have none.
         cache.update({name: value for name, value in output.items() if isinstance(value, Cache)})
         return _logprobs(output.logits[:, -keep:])
-
-
-PlainReader = PlainEngine  # TEMPORARY
 
 # %% ../../../nbs/querying/local/03_attention.ipynb #a9647a95
 class Sharing(NamedTuple):

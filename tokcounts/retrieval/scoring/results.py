@@ -14,10 +14,16 @@ from typing import Any
 import pandas as pd
 
 from ...base.exceptions import InputError
-from ...probing.reading import ResultsFile, has_guards, open_frame, open_results, read_typed
+from tokcounts.probing.reading import (
+    ResultsFile,
+    check_version,
+    has_guards,
+    open_frame,
+    open_results,
+    read_typed,
+)
 from .structure import Function
 from .verdicts import VERDICTS
-from ...tables.cells import name_key
 from ...tables.schema import Column, Origin, refuse, with_types
 
 # %% auto #0
@@ -75,17 +81,6 @@ UNSCORED = {
     "cut_off": "The token budget went on reasoning or prose before any answer",
 }
 
-# %% ../../../nbs/retrieval/scoring/03_results.ipynb #ce90fd42
-def _check_version(df: pd.DataFrame, origin: Origin) -> None:
-    for position, name in enumerate(df.columns):
-        if name_key(name) == name_key("format_version"):
-            newest = pd.to_numeric(df.iloc[:, position].drop_duplicates(), errors="coerce").max()
-            if pd.notna(newest) and newest > FORMAT_VERSION:
-                raise InputError(
-                    f"{origin.name}: format version {newest:g} is newer than this tokcounts reads "
-                    f"({FORMAT_VERSION}). Upgrade tokcounts."
-                )
-
 # %% ../../../nbs/retrieval/scoring/03_results.ipynb #db8fcdc2
 _COUNTS = [name for name, column in COLUMNS.items() if column.kind == "integer" and name != "seed"]
 
@@ -104,7 +99,7 @@ def _check_counts(df: pd.DataFrame, origin: Origin) -> pd.DataFrame:
 def read_retrieval(files: list[ResultsFile]) -> pd.DataFrame:
     """The rows of files that hold retrieval results."""
     for file in files:
-        _check_version(file.cells, file.origin)
+        check_version(file.cells, FORMAT_VERSION, file.origin)
     return read_typed(files, COLUMNS, COLUMNS, lambda df, file: _check_counts(df, file.origin))
 
 # %% ../../../nbs/retrieval/scoring/03_results.ipynb #5f59412f
@@ -121,7 +116,7 @@ def typed_results(df: pd.DataFrame, needed: Iterable[str] = COLUMNS) -> pd.DataF
         raise InputError(f"Expected a DataFrame of retrieval results, not a {type(df).__name__}.")
     # Beside our `model`, a column `Model` is the user's own, and keeps its name.
     df, origin = open_frame(df, {name: COLUMNS[name] for name in COLUMNS if name not in df})
-    _check_version(df, origin)
+    check_version(df, FORMAT_VERSION, origin)
     if missing := [name for name in needed if name not in df]:
         names = ", ".join(missing[:5]) + (", ..." if len(missing) > 5 else "")
         raise InputError(

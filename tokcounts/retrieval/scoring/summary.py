@@ -230,11 +230,3 @@ def retrieval_report(
         "notes": _notes(df, fields["replies"]),
     }
     return _RetrievalReport(**fields)
-
-# %% ../../../nbs/retrieval/scoring/04_summary.ipynb #1ac299f7
-# TEMPORARY
-varying = RETRIEVAL.varying
-
-
-def report(df: pd.DataFrame, k: Sequence[int] | None = None) -> str:
-    return str(retrieval_report(df, None, k or (1, 3)))

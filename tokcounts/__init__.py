@@ -55,7 +55,6 @@ _PUBLIC = {
     "querying.cache": "CacheError",
     "querying.estimates": "Estimate estimate",
     "querying.local.local_model": "LocalModel",
-    "querying.local.sampling": "Logprobs",
     "querying.models": "load_model",
     "querying.prices": "Price CostCapError",
     "querying.records": "Message Request TokenLogprob Reply Backend",
@@ -191,7 +190,6 @@ if TYPE_CHECKING:
     from tokcounts.querying.cache import CacheError as CacheError
     from tokcounts.querying.estimates import Estimate as Estimate, estimate as estimate
     from tokcounts.querying.local.local_model import LocalModel as LocalModel
-    from tokcounts.querying.local.sampling import Logprobs as Logprobs
     from tokcounts.querying.models import load_model as load_model
     from tokcounts.querying.prices import CostCapError as CostCapError, Price as Price
     from tokcounts.querying.records import (

@@ -75,165 +75,55 @@ _PUBLIC = {
 _HOMES = {name: module for module, names in _PUBLIC.items() for name in names.split()}
 __all__ = list(_HOMES)
 
-# %% ../nbs/00_tokcounts.ipynb #690d30bf
-# The same names again, for editors and type checkers, which don't run `__getattr__`.
+# %% ../nbs/00_tokcounts.ipynb #1e074817
+# ruff: noqa: F403
 if TYPE_CHECKING:
-    from tokcounts.arithmetic.asking.design import (
-        Condition as Condition,
-        Experiment as Experiment,
-        sweep as sweep,
-    )
-    from tokcounts.arithmetic.asking.experiment_files import (
-        load_experiment as load_experiment,
-        save_experiment as save_experiment,
-    )
-    from tokcounts.arithmetic.asking.formatting import (
-        SEPARATOR_NAMES as SEPARATOR_NAMES,
-        chunk_with_separator as chunk_with_separator,
-        destringify_shot as destringify_shot,
-        make_format_addition_problem as make_format_addition_problem,
-        make_format_number as make_format_number,
-        stringify_shot as stringify_shot,
-    )
-    from tokcounts.arithmetic.asking.presets import PRESETS as PRESETS
-    from tokcounts.arithmetic.asking.sampling import (
-        make_all_digit_length_controlled_sample_problem as make_all_digit_length_controlled_sample_problem,
-        make_all_digit_length_same_sample_shots as make_all_digit_length_same_sample_shots,
-        make_carry_controlled_sample_problem as make_carry_controlled_sample_problem,
-        make_digit_controlled_sample_problem as make_digit_controlled_sample_problem,
-        make_digit_same_sample_shots as make_digit_same_sample_shots,
-        sample_problem_with_lengths as sample_problem_with_lengths,
-    )
-    from tokcounts.arithmetic.asking.trials import jsonify_logprobs as jsonify_logprobs
-    from tokcounts.arithmetic.display.column_sum import pretty_print as pretty_print
-    from tokcounts.arithmetic.display.figures import (
-        plot_accuracy_by_carries as plot_accuracy_by_carries,
-        plot_accuracy_by_length_match as plot_accuracy_by_length_match,
-        plot_accuracy_by_model as plot_accuracy_by_model,
-        plot_accuracy_by_model_and_length_match as plot_accuracy_by_model_and_length_match,
-        plot_accuracy_by_separator as plot_accuracy_by_separator,
-        plot_accuracy_by_shots as plot_accuracy_by_shots,
-        plot_accuracy_by_spacing as plot_accuracy_by_spacing,
-        plot_digit_error_sizes as plot_digit_error_sizes,
-        plot_errors_by_digit as plot_errors_by_digit,
-        plot_logprob_differences as plot_logprob_differences,
-        plot_substituted_token_ranks as plot_substituted_token_ranks,
-    )
-    from tokcounts.arithmetic.display.paper import (
-        paper_figure as paper_figure,
-        paper_rows as paper_rows,
-        paper_table as paper_table,
-    )
-    from tokcounts.arithmetic.errors.analysis import (
-        add_error_analysis as add_error_analysis,
-        analyze_row_error as analyze_row_error,
-    )
-    from tokcounts.arithmetic.functional import (
-        dummy_api_call_fn as dummy_api_call_fn,
-        make_safe_api_call as make_safe_api_call,
-        run_addition_experiment as run_addition_experiment,
-    )
-    from tokcounts.arithmetic.reading.lenient import extract_answer as extract_answer
-    from tokcounts.arithmetic.reading.postprocessing import (
-        post_process_df as post_process_df,
-        post_process_row as post_process_row,
-        readers_disagree as readers_disagree,
-    )
-    from tokcounts.arithmetic.reading.published import (
-        download_published as download_published,
-        read_published as read_published,
-    )
-    from tokcounts.atlas.advice import (
-        format_advice as format_advice,
-        number_scheme as number_scheme,
-    )
-    from tokcounts.atlas.figures import (
-        plot_number_grid as plot_number_grid,
-        plot_partitions as plot_partitions,
-    )
-    from tokcounts.atlas.game import game_widget as game_widget
-    from tokcounts.atlas.numbers import (
-        cut_alike as cut_alike,
-        number_grid as number_grid,
-        number_partitions as number_partitions,
-        single_token_numbers as single_token_numbers,
-        space_runs as space_runs,
-    )
-    from tokcounts.atlas.report import compare_tokenizers as compare_tokenizers
-    from tokcounts.atlas.widget import (
-        show_tokens as show_tokens,
-        tokenizer_widget as tokenizer_widget,
-    )
-    from tokcounts.base.exceptions import (
-        InputError as InputError,
-        MissingExtraError as MissingExtraError,
-        TokcountsError as TokcountsError,
-    )
-    from tokcounts.base.stats import holm as holm, problems_needed as problems_needed
-    from tokcounts.export.folders import export_prompts as export_prompts
-    from tokcounts.probes.any_probe import (
-        accuracy as accuracy,
-        analyze as analyze,
-        compare as compare,
-        draw_figures as draw_figures,
-        dry_run as dry_run,
-        figure_table as figure_table,
-        inspector as inspector,
-        plot_accuracy as plot_accuracy,
-        read_results as read_results,
-        run as run,
-    )
-    from tokcounts.probing.charts import save_figures as save_figures
-    from tokcounts.probing.manifests import read_manifest as read_manifest
-    from tokcounts.probing.probe import Probe as Probe, Score as Score, Trial as Trial
-    from tokcounts.probing.report import Report as Report
-    from tokcounts.querying.cache import CacheError as CacheError
-    from tokcounts.querying.estimates import Estimate as Estimate, estimate as estimate
-    from tokcounts.querying.local.local_model import LocalModel as LocalModel
-    from tokcounts.querying.models import load_model as load_model
-    from tokcounts.querying.prices import CostCapError as CostCapError, Price as Price
-    from tokcounts.querying.records import (
-        Backend as Backend,
-        Message as Message,
-        Reply as Reply,
-        Request as Request,
-        TokenLogprob as TokenLogprob,
-    )
-    from tokcounts.querying.runner import Answers as Answers, ask as ask
-    from tokcounts.querying.server.faults import ServerError as ServerError
-    from tokcounts.querying.server.openai_model import OpenAIModel as OpenAIModel
-    from tokcounts.retrieval.generating.datasets import read_dataset as read_dataset
-    from tokcounts.retrieval.generating.generation import generate_dataset as generate_dataset
-    from tokcounts.retrieval.generating.grids import (
-        GridReport as GridReport,
-        generate_grid as generate_grid,
-    )
-    from tokcounts.retrieval.probe import (
-        estimate_evaluation as estimate_evaluation,
-        evaluate as evaluate,
-    )
-    from tokcounts.retrieval.scoring.figures import (
-        plot_retrieval as plot_retrieval,
-        plot_retrieval_depth as plot_retrieval_depth,
-        plot_retrieval_errors as plot_retrieval_errors,
-        retrieval_depth_table as retrieval_depth_table,
-        retrieval_figures as retrieval_figures,
-        retrieval_table as retrieval_table,
-    )
-    from tokcounts.retrieval.scoring.results import (
-        read_retrieval_results as read_retrieval_results,
-        retrieval_samples as retrieval_samples,
-    )
-    from tokcounts.retrieval.scoring.summary import (
-        accuracy_at_k as accuracy_at_k,
-        compare_retrieval as compare_retrieval,
-        retrieval_errors as retrieval_errors,
-    )
-    from tokcounts.retrieval.scoring.verdicts import (
-        first_literal as first_literal,
-        verdict as verdict,
-    )
-    from tokcounts.tokens.tokenizing import Tokenizer as Tokenizer, load_tokenizer as load_tokenizer
+    from tokcounts.arithmetic.asking.design import *
+    from tokcounts.arithmetic.asking.experiment_files import *
+    from tokcounts.arithmetic.asking.formatting import *
+    from tokcounts.arithmetic.asking.presets import *
+    from tokcounts.arithmetic.asking.sampling import *
+    from tokcounts.arithmetic.asking.trials import *
+    from tokcounts.arithmetic.display.column_sum import *
+    from tokcounts.arithmetic.display.figures import *
+    from tokcounts.arithmetic.display.paper import *
+    from tokcounts.arithmetic.errors.analysis import *
+    from tokcounts.arithmetic.functional import *
+    from tokcounts.arithmetic.reading.lenient import *
+    from tokcounts.arithmetic.reading.postprocessing import *
+    from tokcounts.arithmetic.reading.published import *
+    from tokcounts.atlas.advice import *
+    from tokcounts.atlas.figures import *
+    from tokcounts.atlas.game import *
+    from tokcounts.atlas.numbers import *
+    from tokcounts.atlas.report import *
+    from tokcounts.atlas.widget import *
+    from tokcounts.base.exceptions import *
+    from tokcounts.base.stats import *
+    from tokcounts.export.folders import *
+    from tokcounts.probes.any_probe import *
+    from tokcounts.probing.charts import *
+    from tokcounts.probing.manifests import *
+    from tokcounts.probing.probe import *
+    from tokcounts.probing.report import *
+    from tokcounts.querying.cache import *
+    from tokcounts.querying.estimates import *
+    from tokcounts.querying.local.local_model import *
+    from tokcounts.querying.models import *
+    from tokcounts.querying.prices import *
+    from tokcounts.querying.records import *
+    from tokcounts.querying.runner import *
+    from tokcounts.querying.server.faults import *
+    from tokcounts.querying.server.openai_model import *
+    from tokcounts.retrieval.generating.datasets import *
+    from tokcounts.retrieval.generating.generation import *
+    from tokcounts.retrieval.generating.grids import *
+    from tokcounts.retrieval.probe import *
+    from tokcounts.retrieval.scoring.figures import *
+    from tokcounts.retrieval.scoring.results import *
+    from tokcounts.retrieval.scoring.summary import *
+    from tokcounts.retrieval.scoring.verdicts import *
+    from tokcounts.tokens.tokenizing import *
 
 # %% ../nbs/00_tokcounts.ipynb #fba4448a
 def __getattr__(name: str) -> Any:

@@ -59,7 +59,8 @@ def _usual_view(row: pd.Series[Any], heading: str) -> str:
     look = "tc-muted" if pd.isna(row["right"]) else "tc-right" if row["right"] else "tc-wrong"
     verdict = f'<span class="{look}">{escape(row["reason"] or row["status"])}</span>'
     grid = "display:grid;grid-template-columns:5.5em 1fr"
-    return f'<div class="tc-title">{escape(heading)} · {verdict}</div><div style="{grid}">{cells}</div>'
+    title = f'<div class="tc-title">{escape(heading)} · {verdict}</div>'
+    return f'{title}<div style="{grid}">{cells}</div>'
 
 # %% ../../nbs/probing/12_layout.ipynb #0c6960cb
 def _inspector(probe: Probe | None, df: pd.DataFrame) -> Stepper:

@@ -176,7 +176,7 @@ class Report:
 def findings(
     outcomes: Outcomes, by: str | Iterable[str] | None, compared: Iterable[str] | None = None
 ) -> dict[str, Any]:
-    """Every field of a `Report` but `error_kinds`. It compares the conditions `compared`, or all."""
+    """Each field of a `Report` but `error_kinds`. It tests the conditions `compared`, or all."""
     df, names = outcomes.table, outcomes.conditions.names
     by = None if by is None else outcomes.grouping(by)
     shared = {

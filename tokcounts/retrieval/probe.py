@@ -86,7 +86,7 @@ class Retrieval(Probe):
     """Prompts of key retrieval datasets, and how to sample the replies."""
 
     prompts: Sequence[Chosen]
-    sampling: Sampling = Sampling()  # noqa: RUF009
+    sampling: Sampling = Sampling()
     name = "retrieval"
 
     def trials(self, tokenizer: Tokenizer | None = None) -> Sequence[Trial]:

@@ -103,7 +103,8 @@ def _balance(outcomes: Outcomes, contrast: Contrast, held: Sequence[str]) -> pd.
 def _test_clusters(rows: pd.DataFrame) -> dict[str, Any]:
     scores, weights = rows["_score"].to_numpy(), rows["_weight"].to_numpy()
     sides = weights < 0, weights > 0
-    first, second = (np.average(scores[side], weights=weights[side]) for side in sides)
+    # Rounded, so that a side shows the same accuracy in every comparison that it is in.
+    first, second = (np.average(scores[s], weights=abs(weights[s])).round(12) for s in sides)
     weights = weights / weights[sides[1]].sum()
     low, high, p_value = clustered_test(scores, weights, rows["_cluster"].to_numpy())
     return {

@@ -70,6 +70,10 @@ def retrieval_outcomes(df: pd.DataFrame) -> Outcomes:
     return Outcomes(df, RETRIEVAL, prompts, share_right(replies), replies, cluster=keys)
 
 # %% ../../../nbs/retrieval/scoring/04_summary.ipynb #3b2df190
+def _columns(df: pd.DataFrame, by: str | Sequence[str] | None) -> list[str]:
+    return RETRIEVAL.varying(df) if by is None else as_columns(df, by, RETRIEVAL)
+
+
 def _at_k(outcomes: Outcomes, k: int) -> Outcomes:
     """`outcomes` with each prompt's accuracy@`k` for its score."""
     check_count("k", k, 1)
@@ -88,7 +92,7 @@ def accuracy_at_k(
     `clusters` counts the keys. `probability` is the expected literal's mean probability.
     """
     outcomes = retrieval_outcomes(df)
-    df, by = outcomes.table, outcomes.grouping(by)
+    df, by = outcomes.table, _columns(outcomes.table, by)
     if df.empty:
         raise InputError("There are no results to summarise.")
     codes, keys = groups(df, by, RETRIEVAL)
@@ -144,6 +148,8 @@ def compare_retrieval(
         raise InputError(
             f"No group has scores for both {first!r} and {second!r}. Pass by=[] to pool the groups."
         )
+    if outcomes.is_dummy.all() and "model" not in _columns(df, by):
+        table = table.drop(columns="model", errors="ignore")  # nothing to keep them apart from
     table = with_holm(table).rename(columns=lambda name: name.removesuffix("_accuracy"))
     last = ["first", "second", "difference", "low", "high", "p_value", "clusters", "p_holm"]
     return _plain_types(table[[name for name in table if name not in (*last, "test")] + last])
@@ -152,7 +158,7 @@ def compare_retrieval(
 def retrieval_errors(df: pd.DataFrame, by: str | Sequence[str] | None = None) -> pd.DataFrame:
     """How many samples of each group got each verdict. Any unscored ones come last."""
     df = typed_results(df, ["verdicts"])
-    by = RETRIEVAL.varying(df) if by is None else as_columns(df, by, RETRIEVAL)
+    by = _columns(df, by)
     codes, keys = groups(df, by, RETRIEVAL)
     counts = [Counter(" ".join(words).split()) for _, words in df["verdicts"].groupby(codes)]
     seen = {kind for found in counts for kind in found}
@@ -221,6 +227,7 @@ def retrieval_report(
     outcomes = retrieval_outcomes(typed_results(df))
     df = outcomes.table
     fields = findings(outcomes, by, [*PROMPT_CONDITIONS, "model"])
+    by = outcomes.grouping(RETRIEVAL.varying(df) or ["variant"] if by is None else by)
     verdicts = df["verdicts"].str.split().explode().to_frame("error_kind")
     wrong = verdicts[verdicts["error_kind"].isin(VERDICTS.keys() - {"right"})]
     fields |= {

@@ -105,8 +105,8 @@ def run(args: argparse.Namespace) -> int:
     from tokcounts.arithmetic.asking.presets import DEMO
     from tokcounts.arithmetic.errors.analysis import add_error_analysis
     from tokcounts.arithmetic.probe import plan_experiment
-    from tokcounts.base.style import save_figure
     from tokcounts.probes.any_probe import analyze, plot_accuracy
+    from tokcounts.probing.charts import save_figures
     from tokcounts.probing.manifests import manifest_path
     from tokcounts.probing.running import estimate_plan, model_tokenizer, run_plan
 
@@ -124,6 +124,7 @@ def run(args: argparse.Namespace) -> int:
     assert path is not None
     df = add_error_analysis(table)
     print(_tokenized(df, model), analyze(df), _wrong_answers(df), sep="\n\n")
-    figures = save_figure(plot_accuracy(df), path.with_suffix(".accuracy"))
+    drawn = {f"{path.stem}.accuracy": plot_accuracy(df)}
+    figures = save_figures(drawn, path.parent, overwrite=True)
     print("\nWrote", *[path, manifest_path(path), *figures], sep="\n  ")
     return status

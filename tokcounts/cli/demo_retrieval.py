@@ -88,8 +88,8 @@ def _forward_references(table: pd.DataFrame) -> str:
 # %% ../../nbs/cli/03_demo_retrieval.ipynb #8b133ec1
 def run(args: argparse.Namespace) -> int:
     """Run the command."""
-    from tokcounts.base.style import save_figure
     from tokcounts.cli.demo import announce
+    from tokcounts.probing.charts import save_figures
     from tokcounts.probing.manifests import manifest_path
     from tokcounts.probing.running import estimate_plan, run_plan
     from tokcounts.retrieval.probe import Retrieval, plan_retrieval
@@ -111,6 +111,6 @@ def run(args: argparse.Namespace) -> int:
     written = [path, manifest_path(path)]
     if table["scored"].any():
         figure = plot_retrieval(table, "forward_references")
-        written += save_figure(figure, path.with_suffix(".accuracy"))
+        written += save_figures({f"{path.stem}.accuracy": figure}, path.parent, overwrite=True)
     print("\nWrote", *written, sep="\n  ")
     return status

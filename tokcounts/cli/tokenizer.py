@@ -39,7 +39,8 @@ def run(args: argparse.Namespace) -> int:
     from tokcounts.atlas.figures import plot_number_grid, plot_partitions
     from tokcounts.atlas.report import compare_tokenizers
     from tokcounts.base.files import check_writable
-    from tokcounts.base.style import printable, save_figure
+    from tokcounts.base.style import printable
+    from tokcounts.probing.charts import save_figures
 
     if args.out:
         check_writable(args.out / "number_coverage.pdf")
@@ -51,7 +52,7 @@ def run(args: argparse.Namespace) -> int:
             "number_partitions": plot_partitions(*args.names),
         }
         for name, figure in figures.items():
-            paths = save_figure(figure, args.out / name)
+            paths = save_figures({name: figure}, args.out, overwrite=True)
             print("Wrote", *map(printable, paths), file=sys.stderr)
     if args.json:
         print(json.dumps({"format_version": 1, "tokenizers": report.facts}))

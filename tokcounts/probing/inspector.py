@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from ..base.exceptions import require, unknown_choice
-from ..base.style import Html, escape, printable, shorten, styled
+from ..base.style import Html, muted, printable, shorten, styled
 from .accuracy import Outcomes
 
 # %% auto #0
@@ -20,6 +20,12 @@ __all__ = []
 
 # %% ../../nbs/probing/09_inspector.ipynb #9c4a7ef0
 _ALL = -1  # not None, which a dropdown shows as a blank
+
+
+def dropdown(name: str, options: Sequence[tuple[str, int]]) -> Any:
+    """A widget that offers the labels of `options`, and takes the number of the chosen one."""
+    look = {"style": {"description_width": "90px"}, "layout": {"width": "270px"}}
+    return require("ipywidgets", "notebook").Dropdown(description=name, options=options, **look)
 
 
 class _Menu:
@@ -30,12 +36,8 @@ class _Menu:
         self.codes, found = pd.factorize(column, sort=numeric, use_na_sentinel=False)
         self.values = [None if pd.isna(value) else value for value in found]
         labels = ["none" if v is None else shorten(printable(v), 60) for v in self.values]
-        self.widget = require("ipywidgets", "notebook").Dropdown(
-            description=printable(name),
-            options=[("all", _ALL), *zip(labels, range(len(labels)), strict=True)],
-            style={"description_width": "90px"},
-            layout={"width": "270px"},
-        )
+        options = [(label, position) for position, label in enumerate(labels)]
+        self.widget = dropdown(printable(name), [("all", _ALL), *options])
 
 # %% ../../nbs/probing/09_inspector.ipynb #1959eecc
 class _Pager:
@@ -69,31 +71,29 @@ class _Pager:
         self._on_move()
 
 # %% ../../nbs/probing/09_inspector.ipynb #810a5cd1
-Menus = Mapping[str, "str | pd.Series[Any]"]  # by its name: a column, or a value for each row
-
-
 class Stepper:
-    """A widget that filters the rows of a table and shows them one at a time."""
+    """A widget that filters a probe's results and shows them one row at a time."""
 
     def __init__(
         self,
-        df: pd.DataFrame,
-        filters: Menus,
-        show: Callable[[int], str],  # the markup for `df.iloc[i]`, with its text escaped
+        outcomes: Outcomes,
+        menus: Mapping[str, pd.Series[Any]],  # under its name, a value for each row
+        show: Callable[[int], str],  # the markup for the row at a position, with its text escaped
         *,
         controls: Sequence[Any] = (),  # more widgets; a new value in one redraws the row
+        rows: pd.DataFrame | None = None,  # what `selection` picks from, if not `outcomes.table`
     ) -> None:
         widgets = require("ipywidgets", "notebook")
-        self._df, self._show, self._pager = df, show, _Pager(self._draw)
-        columns = {name: df[c] if isinstance(c, str) else c for name, c in filters.items()}
-        self._menus = {name: _Menu(name, c) for name, c in columns.items() if c.notna().any()}
+        self._df = outcomes.table if rows is None else rows
+        self._show, self._is_dummy, self._pager = show, outcomes.is_dummy, _Pager(self._draw)
+        self._menus = {name: _Menu(name, c) for name, c in menus.items() if c.notna().any()}
         self._count, self._view = widgets.Label(), widgets.HTML()
-        menus = [menu.widget for menu in self._menus.values()]
+        filters = [menu.widget for menu in self._menus.values()]
         steps = [self._pager.previous, self._pager.next, self._pager.number, self._count, *controls]
-        bars = [widgets.HBox(bar, layout={"flex_flow": "row wrap"}) for bar in (menus, steps)]
+        bars = [widgets.HBox(bar, layout={"flex_flow": "row wrap"}) for bar in (filters, steps)]
         self.widget = widgets.VBox([*bars, self._view])
         self._select()
-        for menu in menus:
+        for menu in filters:
             menu.observe(self._select, "value")
         for control in controls:
             control.observe(self._draw, "value")
@@ -145,8 +145,12 @@ class Stepper:
         self._pager.restart(len(self._chosen))
 
     def _draw(self, _: object = None) -> None:
-        empty = '<p class="tc-muted">No rows match these filters.</p>'
-        self._view.value = styled(self._show(self._position()) if len(self._chosen) else empty)
+        markup = muted("No rows match these filters.")
+        if len(self._chosen):
+            markup = self._show(self._position())
+            if self._is_dummy[self._position()]:
+                markup = f'<div class="tc-wrong">DUMMY: not a model\'s reply</div>{markup}'
+        self._view.value = styled(markup)
 
     def _repr_mimebundle_(self, **options: Any) -> dict[str, Any]:
         # A viewer without widgets falls back on the HTML.
@@ -157,42 +161,18 @@ class Stepper:
         return f"<Inspector: row {self._pager.number.value:,} {self._count.value}>"
 
 # %% ../../nbs/probing/09_inspector.ipynb #9804bd92
-def _results(outcomes: Outcomes) -> pd.Series[Any]:
+def row_results(outcomes: Outcomes) -> pd.Series[Any]:
+    """For each row "right", "wrong", or why it doesn't count."""
     score, replies = outcomes.score, outcomes.replies
     commonest = replies.columns.to_numpy(str)[replies.to_numpy().argmax(axis=1)]
-    cases = {"right": score == 1, "wrong": score == 0, "partly right": score > 0}
-    return pd.Series(np.select(list(cases.values()), list(cases), commonest), name="result")
+    return pd.Series(np.select([score == 1, score == 0], ["right", "wrong"], commonest))
 
 # %% ../../nbs/probing/09_inspector.ipynb #e94ab684
-def muted(text: str) -> str:
-    """Markup for a remark of ours."""
-    return f'<div class="tc-muted">{escape(text)}</div>'
-
-
 def inspect_outcomes(
-    outcomes: Outcomes,
-    show: Callable[[int], str],  # the markup for the row at a position, with its text escaped
-    *,
-    conditions: Menus | None = None,  # the first menus; by default the conditions that vary
-    result: pd.Series[Any] | None = None,  # in place of "right" and "wrong"; it names its menu
-    error_kind: pd.Series[Any] | None = None,  # missing where there is no error
-    menus: Menus | None = None,  # more menus, which come last
-    controls: Sequence[Any] = (),
-    rows: pd.DataFrame | None = None,  # what `selection` picks from, if not `outcomes.table`
+    outcomes: Outcomes, show: Callable[[int], str], error_kind: pd.Series[Any]
 ) -> Stepper:
-    """A widget that filters a probe's results and shows them one row at a time."""
-    if conditions is None:
-        varying = outcomes.conditions.varying(outcomes.table)
-        conditions = {name.replace("_", " "): outcomes.table[name] for name in varying}
-    result = _results(outcomes) if result is None else result
-    filters = {**conditions, str(result.name): result}
-    if error_kind is not None:
-        filters["error kind"] = error_kind
-    filters.update(menus or {})
-    is_dummy = outcomes.is_dummy
-
-    def view(position: int) -> str:
-        warning = '<div class="tc-wrong">DUMMY: not a model\'s reply</div>'
-        return warning + show(position) if is_dummy[position] else show(position)
-
-    return Stepper(outcomes.table if rows is None else rows, filters, view, controls=controls)
+    """A `Stepper` with the usual menus. `error_kind` is missing where there is no error."""
+    df = outcomes.table
+    menus = {name.replace("_", " "): df[name] for name in outcomes.conditions.varying(df)}
+    menus |= {"result": row_results(outcomes), "error kind": error_kind}
+    return Stepper(outcomes, menus, show)

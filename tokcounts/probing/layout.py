@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from ..base.style import escape, shorten
+from ..base.style import escape, listing, muted, shorten, verbatim
 from .accuracy import Outcomes
 from .charts import accuracy_figure
 from .conditions import describe
@@ -51,16 +51,10 @@ def _usual_view(row: pd.Series[Any], heading: str) -> str:
     lines += [("reply", row["response"]), ("read as", row["answer"]), ("expected", row["expected"])]
     if pd.notna(row["error"]):
         lines.append(("error", row["error"]))
-    cells = "".join(
-        f'<span class="tc-muted">{escape(label)}</span>'
-        '<span class="tc-tokens">' + escape(shorten(text, 20_000), keep="\n") + "</span>"
-        for label, text in lines
-    )
     look = "tc-muted" if pd.isna(row["right"]) else "tc-right" if row["right"] else "tc-wrong"
     verdict = f'<span class="{look}">{escape(row["reason"] or row["status"])}</span>'
-    grid = "display:grid;grid-template-columns:5.5em 1fr"
     title = f'<div class="tc-title">{escape(heading)} · {verdict}</div>'
-    return f'{title}<div style="{grid}">{cells}</div>'
+    return title + listing((muted(name), verbatim(shorten(text, 20_000))) for name, text in lines)
 
 # %% ../../nbs/probing/12_layout.ipynb #0c6960cb
 def _inspector(probe: Probe | None, df: pd.DataFrame) -> Stepper:

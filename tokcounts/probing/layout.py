@@ -15,7 +15,7 @@ import pandas as pd
 
 from ..base.style import escape, listing, muted, shorten, verbatim
 from .accuracy import Outcomes
-from .charts import accuracy_figure
+from .charts import accuracy_figure, mark_dummy
 from .conditions import describe
 from .inspector import Stepper, inspect_outcomes
 from .probe import Probe
@@ -89,8 +89,11 @@ def common_layout(probe: Probe | None = None) -> ResultsLayout:
     """The layout with one row for each reply."""
 
     def figures(df: pd.DataFrame) -> dict[str, Figure]:
-        own = probe.figures(df) if probe else {}
-        return {"accuracy": accuracy_figure(probe_outcomes(df)), **own}
+        outcomes, own = probe_outcomes(df), probe.figures(df) if probe else {}
+        if outcomes.is_dummy.any():
+            for fig in own.values():
+                mark_dummy(fig)
+        return {"accuracy": accuracy_figure(outcomes), **own}
 
     inspector = partial(_inspector, probe)
     return ResultsLayout(

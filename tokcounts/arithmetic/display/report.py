@@ -18,7 +18,7 @@ from tokcounts.arithmetic.display.conditions import (
     analysed,
     arithmetic_outcomes,
 )
-from .figure_tables import errors_by_digit
+from .figures import errors_by_digit
 from ..reading.postprocessing import readers_disagree
 from ...probing.accuracy import accuracy_table
 from ...probing.charts import NothingToDrawError

@@ -12,15 +12,7 @@ import pandas as pd
 
 from ...base.exceptions import InputError, check_count, unknown_choice
 from ...base.style import BLUE, GREEN, GREY, ORANGE, PINK, RED, SKY, printable, shorten
-from tokcounts.probing.captions import (
-    Caption,
-    caption,
-    interval_note,
-    panel_grid,
-    pooled_note,
-    split,
-)
-from ...probing.charts import Axis, ChartStyle, lines
+from ...probing.charts import Axis, Chart, ChartStyle, captioned, draw_panels, lines, split
 from ...probing.conditions import Conditions
 from .results import typed_results
 from tokcounts.retrieval.scoring.summary import (
@@ -42,7 +34,7 @@ __all__ = ['retrieval_table', 'plot_retrieval', 'retrieval_depth_table', 'plot_r
 
 # %% ../../../nbs/retrieval/scoring/05_figures.ipynb #ea1efeab
 def _scored(df: pd.DataFrame, k: int, *, with_comments: bool = False) -> pd.DataFrame:
-    """The rows that have an accuracy@`k`, with the name of their `panel`."""
+    """The rows that have an accuracy@`k`, with the name of a `panel` in place of their model."""
     check_count("k", k, 1)
     df = typed_results(df).reset_index(drop=True)
     df = df[df["scored"] >= k]
@@ -51,7 +43,7 @@ def _scored(df: pd.DataFrame, k: int, *, with_comments: bool = False) -> pd.Data
     panel = df["model"]
     for name in RETRIEVAL.varying(df, RUN_CONDITIONS[1:]):
         panel = panel + f", {name}=" + df[name].astype(str)
-    df, plain = df.assign(panel=panel), df["comments"] == "none"
+    df, plain = df.assign(panel=panel).drop(columns="model"), df["comments"] == "none"
     return df if with_comments else df[plain | ~plain.groupby(panel).transform("any")]
 
 # %% ../../../nbs/retrieval/scoring/05_figures.ipynb #0ea9b917
@@ -118,16 +110,17 @@ class _Names(Conditions):
         return printable(value)
 
 
-_NAMES = _Names()
 _COLOURS = {"one-step": BLUE, "two-step": ORANGE, "three-step": GREEN, "concatenation": RED}
-_LOOK = ChartStyle(_NAMES, panels=("panel",), colours=_COLOURS)
+_LOOK = ChartStyle(_Names(), "key", panels=("panel",), colours=_COLOURS)
 
 
-def _caption(df: pd.DataFrame, rows: pd.DataFrame, x: str, title: str, *notes: str) -> Caption:
-    """The caption for a figure against `x` of some `rows` of the results `df`."""
-    details = [name for name, leader in RETRIEVAL.details.items() if leader == x]
-    pooled = pooled_note(retrieval_outcomes(rows), [*RUN_CONDITIONS, "variant", x, *details])
-    return caption(retrieval_outcomes(df), title, pooled, *notes)
+def _chart(
+    df: pd.DataFrame, rows: pd.DataFrame, table: pd.DataFrame, title: str, note: str
+) -> Chart:
+    """`table`, which was made from some `rows` of the results `df`, with its words."""
+    details = [name for name, leader in RETRIEVAL.details.items() if leader in table]
+    apart = [*RUN_CONDITIONS, *details]  # they are in the names of panels and of comments
+    return captioned(retrieval_outcomes(df), table, _LOOK, title, note, apart=apart, rows=rows)
 
 # %% ../../../nbs/retrieval/scoring/05_figures.ipynb #0bc8fc76
 def plot_retrieval(
@@ -139,13 +132,11 @@ def plot_retrieval(
     """accuracy@`k` against `x`, with a line for each task."""
     rows = _line_rows(df, x, k)
     table = accuracy_at_k(rows, ["panel", "variant", x], k=k)
-    notes = "Each point rests on n prompts", interval_note(table, "key")
-    words = _caption(df, rows, x, f"Retrieval by {_SUBJECTS[x]}", *notes)
     points = table.drop(columns="k").rename(columns={"prompts": "n"})
-    size = (max(6.4, 0.75 * table[x].nunique()), 3.5) if x == "comments" else (6.4, 3.3)
-    return lines(
-        points, words, _LOOK, _AXES[_SUBJECTS[x]], measure=f"accuracy@{k}", panel_size=size
-    )
+    subject, axis = _SUBJECTS[x], _AXES[_SUBJECTS[x]]
+    chart = _chart(df, rows, points, f"Retrieval by {subject}", "Each point rests on n prompts")
+    width = max(6.4, 0.75 * table[x].nunique()) if x == "comments" else 6.4
+    return lines(chart, axis, f"accuracy@{k}", panel_size=(width, 3.4))
 
 # %% ../../../nbs/retrieval/scoring/05_figures.ipynb #87d999be
 def retrieval_depth_table(
@@ -164,37 +155,33 @@ def retrieval_depth_table(
     by = ["panel", "variant", "max_prompt_tokens", "depth"]
     return accuracy_at_k(df.assign(depth=depth), by, k=k)
 
-# %% ../../../nbs/retrieval/scoring/05_figures.ipynb #b5c72705
-def _draw_heat_map(ax: Any, panel: pd.DataFrame, bins: int) -> Any:
-    names, rows = split(panel, ["variant", "max_prompt_tokens"], _NAMES)
-    grid = np.full((len(rows), bins), np.nan)
-    for row, cells in enumerate(rows):
-        for depth, mean, prompts in cells[["depth", "accuracy", "prompts"]].to_numpy():
-            grid[row, round(depth * bins)] = mean
-            ink, text = "black" if mean > 0.5 else "white", f"{mean:.0%} ({prompts:,.0f})"
-            ax.text(depth + 0.5 / bins, row, text, color=ink, ha="center", va="center")
-    image = ax.imshow(grid, vmin=0, vmax=1, extent=(0, 1, len(rows) - 0.5, -0.5), aspect="auto")
-    ax.set_yticks(range(len(rows)), names)
-    ax.set_xticks(np.linspace(0, 1, bins + 1))
-    ax.xaxis.set_major_formatter("{x:.0%}")
-    return image
-
-# %% ../../../nbs/retrieval/scoring/05_figures.ipynb #5454f89f
+# %% ../../../nbs/retrieval/scoring/05_figures.ipynb #00ad3a48
 def plot_retrieval_depth(
     df: pd.DataFrame, *, snippet: str = "value", bins: int = 5, k: int = 1
 ) -> Figure:
     """A heat map of accuracy@`k` by the depth of a snippet, for each task and length."""
+
+    def draw(ax: Any, panel: pd.DataFrame) -> None:
+        names, rows = zip(*split(panel, ["variant", "max_prompt_tokens"], _LOOK), strict=True)
+        grid = np.full((len(rows), bins), np.nan)
+        for row, cells in enumerate(rows):
+            for depth, mean, prompts in cells[["depth", "accuracy", "prompts"]].to_numpy():
+                grid[row, round(depth * bins)] = mean
+                ink, text = "black" if mean > 0.5 else "white", f"{mean:.0%} ({prompts:,.0f})"
+                ax.text(depth + 0.5 / bins, row, text, color=ink, ha="center", va="center")
+        image = ax.imshow(grid, vmin=0, vmax=1, extent=(0, 1, len(rows) - 0.5, -0.5), aspect="auto")
+        ax.figure.colorbar(image, ax=ax, label=f"accuracy@{k}", format="{x:.0%}")
+        ax.set_yticks(range(len(rows)), names)
+        ax.set_xticks(np.linspace(0, 1, bins + 1))
+        ax.xaxis.set_major_formatter("{x:.0%}")
+        ax.set_xlabel(f"Where the {snippet}'s function starts in the prompt")
+
     table = retrieval_depth_table(df, snippet=snippet, bins=bins, k=k)
+    table = table.drop(columns=["low", "high"])  # a heat map has no whiskers
     note = "Numbers in brackets count prompts"
-    words = _caption(df, _scored(df, k), "max_prompt_tokens", "Retrieval by depth", note)
+    chart = _chart(df, _scored(df, k), table, "Retrieval by depth", note)
     size = max(7, 3 + 0.8 * bins), 1.1 + 0.33 * len(table.groupby(["variant", "max_prompt_tokens"]))
-    titles, panels = split(table, ["panel"], _NAMES)
-    with panel_grid(words, titles, panel_size=size) as (fig, axes):
-        for ax, panel in zip(axes, panels, strict=True):
-            image = _draw_heat_map(ax, panel, bins)
-            ax.set_xlabel(f"Where the {snippet}'s function starts in the prompt")
-            fig.colorbar(image, ax=ax, label=f"accuracy@{k}", format="{x:.0%}")
-    return fig
+    return draw_panels(chart, split(table, ["panel"], _LOOK), draw, panel_size=size)
 
 # %% ../../../nbs/retrieval/scoring/05_figures.ipynb #9ebaba29
 def _draw_verdicts(ax: Any, panel: pd.DataFrame) -> None:
@@ -217,14 +204,10 @@ def plot_retrieval_errors(df: pd.DataFrame) -> Figure:
     """The share of each verdict among the samples of each task."""
     rows = _scored(df, 1)
     table = retrieval_errors(rows, ["panel", "variant"])
-    words = _caption(df, rows, "variant", "Kinds of error", "Numbers in brackets count samples")
+    chart = _chart(df, rows, table, "Kinds of error", "Numbers in brackets count samples")
     legend = [kind.replace("_", " ") for kind in VERDICTS]
     size = 7, 0.9 + 0.4 * table["variant"].nunique()
-    titles, panels = split(table, ["panel"], _NAMES)
-    with panel_grid(words, titles, legend, size) as (fig, axes):
-        for ax, panel in zip(axes, panels, strict=True):
-            _draw_verdicts(ax, panel)
-    return fig
+    return draw_panels(chart, split(table, ["panel"], _LOOK), _draw_verdicts, legend, size)
 
 # %% ../../../nbs/retrieval/scoring/05_figures.ipynb #93ad5087
 def retrieval_figures(df: pd.DataFrame, *, k: int = 1) -> dict[str, Figure]:

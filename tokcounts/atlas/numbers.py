@@ -136,14 +136,11 @@ def partitions_of(
 
 # %% ../../nbs/atlas/02_numbers.ipynb #4b490d56
 @functools.lru_cache(maxsize=256)
-def count_partitions(
-    tokenizer: Tokenizer, length: int, leading_space: bool
-) -> tuple[tuple[Partition, int], ...]:
-    """Each partition of `digit_strings(length)` with its count, the commonest first."""
+def count_partitions(tokenizer: Tokenizer, length: int, leading_space: bool) -> Counter[Partition]:
+    """How many of `digit_strings(length)` have each partition."""
     space = " " if leading_space else ""
     texts = [space + digits for digits in digit_strings(length)]
-    found = partitions_of(tokenizer, encode_inside(tokenizer, texts), [length] * len(texts))
-    return tuple(Counter(found).most_common())
+    return Counter(partitions_of(tokenizer, encode_inside(tokenizer, texts), [length] * len(texts)))
 
 # %% ../../nbs/atlas/02_numbers.ipynb #c87f104b
 def number_partitions(
@@ -155,7 +152,7 @@ def number_partitions(
     """The `count` and `share` of each way in which numbers of this length are cut."""
     _check_length(digits, 200)
     tokenizer = load_tokenizer(tokenizer)
-    counts = count_partitions(tokenizer, digits, leading_space)
+    counts = count_partitions(tokenizer, digits, leading_space).most_common()
     rows = [("-".join(map(str, sizes)) or "unknown", count) for sizes, count in counts]
     table = pd.DataFrame(rows, columns=["partition", "count"]).set_index("partition")
     numbers = f"{'' if digits <= ALL_UP_TO else 'random '}strings of {digits} digits"

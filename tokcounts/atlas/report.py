@@ -14,15 +14,8 @@ from typing import Any
 
 import pandas as pd
 
+from . import numbers
 from .advice import format_advice, nearest_scheme, number_scheme
-from tokcounts.atlas.numbers import (
-    cut_alike,
-    encode_inside,
-    number_grid,
-    number_partitions,
-    single_token_numbers,
-    space_runs,
-)
 from .ranks import ranking
 from ..base.style import escape, printable, styled, text_table
 from ..tokens.tokenizing import Tokenizer, TokenizerLike, load_tokenizers, token_text
@@ -42,9 +35,9 @@ def _measure(tokenizer: Tokenizer) -> Facts:
     def pieces(ids: Sequence[int]) -> list[str]:
         return [token_text(tokenizer.token_bytes(i)) for i in ids]
 
-    advice, alike = format_advice(tokenizer), cut_alike(tokenizer)
-    advice["pieces"] = [pieces(ids) for ids in encode_inside(tokenizer, advice["example"])]
-    [seven] = encode_inside(tokenizer, ["7"])  # empty if the tokenizer refuses it
+    advice, alike = format_advice(tokenizer), numbers.cut_alike(tokenizer)
+    advice["pieces"] = [*map(pieces, numbers.encode_inside(tokenizer, advice["example"]))]
+    [seven] = numbers.encode_inside(tokenizer, ["7"])  # empty if the tokenizer refuses it
     return {
         "name": tokenizer.name,
         "vocab_size": tokenizer.vocab_size,
@@ -53,15 +46,15 @@ def _measure(tokenizer: Tokenizer) -> Facts:
         "scheme": number_scheme(tokenizer),
         "nearest_rule": nearest_scheme(tokenizer)._asdict(),
         "advice": _records(advice),
-        "single_tokens": _records(single_token_numbers(tokenizer)),
+        "single_tokens": _records(numbers.single_token_numbers(tokenizer)),
         "ranked_by": ranking(tokenizer).basis,
-        "grid": _records(number_grid(tokenizer)),
+        "grid": _records(numbers.number_grid(tokenizer)),
         "partitions": {
-            str(length): number_partitions(tokenizer, length)["count"].to_dict()
+            str(length): numbers.number_partitions(tokenizer, length)["count"].to_dict()
             for length in alike.index
         },
         "cut_alike": _records(alike),
-        "space_runs": _records(space_runs(tokenizer)),
+        "space_runs": _records(numbers.space_runs(tokenizer)),
     }
 
 # %% ../../nbs/atlas/04_report.ipynb #dae381ad

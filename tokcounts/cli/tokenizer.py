@@ -31,7 +31,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     """Measure the tokenizers, and print the report."""
-    from tokcounts.atlas.figures import plot_number_grid, plot_partitions
     from tokcounts.atlas.report import compare_tokenizers
     from tokcounts.base.files import check_writable
     from tokcounts.base.style import printable
@@ -41,6 +40,8 @@ def run(args: argparse.Namespace) -> int:
         check_writable(args.out / "number_coverage.pdf")
     report = compare_tokenizers(*args.names)
     if args.out:
+        from tokcounts.atlas.figures import plot_number_grid, plot_partitions
+
         figures = {
             "number_coverage": plot_number_grid(*args.names),
             "number_ranks": plot_number_grid(*args.names, by="rank"),

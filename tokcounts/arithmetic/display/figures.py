@@ -343,7 +343,7 @@ def logprob_differences(df: pd.DataFrame) -> pd.DataFrame:
     """For each problem right in both, `answer_logprob` in a format or cut minus the baseline's."""
     df = _having(analysed(df), "answer_logprob", "logprobs")
     sureness = df["answer_logprob"].astype(float).where(df["answer_match"])
-    outcomes = replace(arithmetic_outcomes(df), score=sureness.to_numpy(float))
+    outcomes = replace(arithmetic_outcomes(df), score=np.asarray(sureness, np.float64))
     keys, parts = ARITHMETIC.varying(df, _PANELS), []
     for contrast in contrasts(outcomes, [FORMAT, "cut"]):
         if contrast.column == FORMAT:

@@ -47,6 +47,15 @@ from ...tokens.tokenizing import Tokenizer, load_tokenizer
 
 # %% ../../../nbs/arithmetic/display/04_inspector.ipynb #53847f85
 Row = Mapping[str, Any]
+_CSS = """<style>
+.tc-panel{flex:1 1 440px;padding:.3em .8em .7em;border:1px solid #8885;border-radius:6px}
+.tc-reply{max-height:9em;overflow:auto}
+.tc-prompt{max-height:30em;overflow:auto;display:flex;flex-direction:column-reverse}
+.tc-top{display:grid;grid-template-columns:auto 50px 3.9em;gap:0 5px;align-items:center;
+  align-content:start;font-size:.9em;white-space:pre;padding:3px 7px;border-radius:4px;
+  background:#8882}
+.tc-top>:nth-child(3n){text-align:right}
+</style>"""
 
 
 def _columns(df: pd.DataFrame) -> dict[str, Any]:
@@ -79,18 +88,10 @@ def sum_view(row: Row) -> str:
     )
     text = verbatim(shorten(row["response"] or "", 4000))
     cause = muted(shorten(str(row["error"]), 300)) if row.get("error") else ""
-    quoted = f'<span class="tc-muted">Reply: </span>{text}'
-    return f'{drawn.html()}<div class="tc-reply">{quoted}</div>{cause}'
+    reply = f'<div class="tc-reply"><span class="tc-muted">Reply: </span>{text}</div>'
+    return drawn.html() + reply + cause
 
 # %% ../../../nbs/arithmetic/display/04_inspector.ipynb #002f9725
-_BARS = """<style>
-.tc-top{display:grid;grid-template-columns:auto 50px 3.9em;gap:0 5px;align-items:center;
-  align-content:start;font-size:.9em;white-space:pre;padding:3px 7px;border-radius:4px;
-  background:#8882}
-.tc-top>:nth-child(3n){text-align:right}
-</style>"""
-
-
 def _rivals(entry: TokenLogprob, right: str | None) -> str:
     rivals, cells = list(entry.top), []
     if entry.token not in dict(rivals) and not math.isnan(entry.logprob):
@@ -123,7 +124,7 @@ def logprob_view(row: Row) -> str:
     for entry in entries[:256]:
         start, end = end, end + len(digits_of(entry.token))
         charts.append(_rivals(entry, truth[start:end] if aligned else None))
-    return f'{_BARS}<div class="tc-row" style="gap:.5em">{"".join(charts)}</div>'
+    return f'<div class="tc-row" style="gap:.5em">{"".join(charts)}</div>'
 
 # %% ../../../nbs/arithmetic/display/04_inspector.ipynb #75c663da
 def rebuilt_prompt(row: Row) -> tuple[tuple[Message, ...], bool]:
@@ -214,13 +215,6 @@ class _Partners:
         return int(rows[np.lexsort([self.style[rows], differences])[0]]) if len(rows) else None
 
 # %% ../../../nbs/arithmetic/display/04_inspector.ipynb #0c088a86
-_CSS = """<style>
-.tc-panel{flex:1 1 440px;padding:.3em .8em .7em;border:1px solid #8885;border-radius:6px}
-.tc-reply{max-height:9em;overflow:auto}
-.tc-prompt{max-height:30em;overflow:auto;display:flex;flex-direction:column-reverse}
-</style>"""
-
-
 def _panel(row: Row, index: object, shown: list[str]) -> str:
     heading = describe({name: row[name] for name in STYLE}, ARITHMETIC)
     others = [name for name in shown if name not in STYLE]
@@ -268,7 +262,7 @@ def arithmetic_inspector(df: pd.DataFrame) -> Stepper:
 
     # Tokenizers and templates load now, so that no click has to wait for one.
     sources = [name for name in ("model", "tokenizer", "cut") if name in df]
-    for position in np.flatnonzero(~df.duplicated(sources)):
+    for position in np.flatnonzero(~df.duplicated(sources)).tolist():
         panel(position)
     menus = {name: df[column] for name, column in _MENUS.items()}
     menus |= {"result": row_results(outcomes), "error kind": df["error_kind"]}

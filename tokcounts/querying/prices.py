@@ -8,7 +8,7 @@ from __future__ import annotations
 import functools
 import math
 import numbers
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -145,24 +145,26 @@ class Meter:
         self.tariff, self.cap = tariff, cap
         self.spent = 0.0  # by the usage that servers reported
         self.unconfirmed = 0.0  # at most this, for calls whose usage never came
-        self.calls_held = self.calls_billed = self.prompt_tokens = self.completion_tokens = 0
-        self._held = self._overrun = 0.0
+        self.held: dict[Hashable, float] = {}  # the worst case of each call in flight
+        self.calls_billed = self.prompt_tokens = self.completion_tokens = 0
+        self._total_held = self._overrun = 0.0
 
-    def hold(self, most: Usage, *, force: bool = False) -> float | None:
-        """Set aside the cost of `most`, and return it; None if that doesn't fit under the cap."""
+    def hold(self, call: Hashable, most: Usage, *, force: bool = False) -> bool:
+        """Set aside the cost of `most` for `call`; False if that doesn't fit under the cap."""
         amount = self.tariff.most(most) if self.tariff else 0.0
-        in_flight = self._held + amount + (self.calls_held + 1) * self._overrun
+        in_flight = self._total_held + amount + (len(self.held) + 1) * self._overrun
         total = self.spent + self.unconfirmed + in_flight
         if self.cap is not None and total > self.cap and not force:
-            return None
-        self._held += amount
-        self.calls_held += 1
-        return amount
+            return False
+        self.held[call] = amount
+        self._total_held += amount
+        return True
 
-    def settle(self, held: float, usage: Usage | None) -> None:
-        """Replace a hold by the call's real `usage`; None if it is unknown."""
-        self.calls_held -= 1
-        self._held = self._held - held if self.calls_held else 0.0
+    def settle(self, call: Hashable, usage: Usage | None) -> None:
+        """Replace the hold of `call`, if it has one, by its real `usage`; None if unknown."""
+        if (held := self.held.pop(call, None)) is None:
+            return
+        self._total_held = self._total_held - held if self.held else 0.0
         if usage is None:
             self.unconfirmed += held + self._overrun
         elif usage.prompt or usage.completion:

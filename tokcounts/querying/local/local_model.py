@@ -11,13 +11,13 @@ from itertools import chain
 from typing import Any
 
 from ...base.exceptions import InputError, check_count, require, unknown_choice
-from ..cluster import ClusterModel
+from ..cluster import on_cluster
 from ..ledger import Ledger
 from .batching import KV_CACHE_BYTES, EncodedJob, by_prefix
 from .checkpoints import Checkpoint
 from .sampling import compile_constraint
 from ..prompts import encode_continuation, encode_prompt
-from ..records import Backend, Deliver, Job, Reply, Request
+from ..records import Answerer, Backend, Deliver, Job, Reply, Request
 from ...tokens.tokenizing import Tokenizer
 
 # %% ../../../nbs/querying/local/05_local_model.ipynb #86b09de9
@@ -120,5 +120,5 @@ class LocalModel(Backend):
             require("torch", "local")  # before any download or progress bar
         return ledger
 
-    def _tc_on_cluster(self, client: Any) -> Backend:
-        return ClusterModel(self, client, self.batch_size, order=by_prefix)
+    def _tc_on_cluster(self, client: Any) -> Answerer:
+        return on_cluster(self, client, self.batch_size, order=by_prefix)

@@ -43,56 +43,7 @@ def check_url(url: str | None) -> str:
         raise InputError("A base URL ends before /chat/completions, usually with /v1.")
     return url.rstrip("/")
 
-# %% ../../../nbs/querying/server/03_endpoints.ipynb #62c5b131
-def _connection_fault(error: Exception, url: str, key: str, timeout: float) -> Fault:
-    import httpx2
-    import openai
-
-    cause = error.__cause__ or error  # the SDK doesn't wrap errors in streamed downloads
-    said = quote(str(cause) or type(cause).__name__, key)
-    if isinstance(cause, httpx2.ConnectError | httpx2.ConnectTimeout):
-        return Fault("passing", f"Can't connect to {url} ({said})", unreachable=True)
-    if isinstance(error, openai.APITimeoutError | TimeoutError):
-        return Fault("passing", f"Timed out after {timeout:g} s", maybe_billed=True)
-    return Fault("passing", f"The connection was lost ({said})", maybe_billed=True)
-
-# %% ../../../nbs/querying/server/03_endpoints.ipynb #96a6cf24
-def _explain(fault: Fault, url: str, has_key: bool) -> ServerError:
-    if fault.unreachable:
-        return ServerError(f"{fault.message}. Is the server running? See --base-url.")
-    advice = {
-        401: "Check OPENAI_API_KEY." if has_key else "Set OPENAI_API_KEY.",
-        403: "The key may not be allowed to use this model.",
-        404: "Check the model's name, and that --base-url ends with /v1 or the like.",
-    }.get(fault.status or 0, "")
-    later = fault.kind == "passing" or fault.status in (402, 429)
-    message = f"{url}: {fault.message.rstrip('.')}. {advice}".strip()
-    return ServerError(message, exit_status=1 if later else 2)
-
-# %% ../../../nbs/querying/server/03_endpoints.ipynb #b24ed1f7
-_WORKERS_PER_CLIENT = 4
-
-
-@functools.cache
-def _certificates() -> ssl.SSLContext:
-    import httpx2
-
-    return httpx2.create_ssl_context()  # slow to load, so all clients share it
-
-
-def _client_options(url: str, key: str, timeout: float) -> dict[str, Any]:
-    import openai
-
-    if not (key.isascii() and key.isprintable()):
-        raise InputError("OPENAI_API_KEY holds a character that no key has. Copy it again.")
-    return {
-        "base_url": url,
-        "api_key": key or "none",  # the SDK wants one even where the server doesn't
-        "timeout": openai.Timeout(timeout, connect=min(10, timeout)),
-        "max_retries": 0,
-    }
-
-# %% ../../../nbs/querying/server/03_endpoints.ipynb #386b76da
+# %% ../../../nbs/querying/server/03_endpoints.ipynb #2f055ed7
 @dataclass(frozen=True)
 class Endpoint:
     """Where a server is, how to be let in, and how hard to press it."""
@@ -116,43 +67,85 @@ class Endpoint:
         """The API key; empty if there is none."""
         return (self.api_key or os.environ.get("OPENAI_API_KEY") or "").strip()
 
-    def client(self) -> OpenAI:
-        """A client that never retries."""
-        import openai
-
-        options = _client_options(self.url, self.key, self.timeout)
-        pool = openai.DefaultHttpxClient(verify=_certificates())
-        return openai.OpenAI(**options, http_client=pool)
-
-    @asynccontextmanager
-    async def async_clients(self) -> AsyncIterator[list[AsyncOpenAI]]:
-        """A client that never retries for each worker."""
-        import openai
-
-        options = _client_options(self.url, self.key, self.timeout)
-        async with AsyncExitStack() as stack:
-            clients = []
-            for _ in range(0, self.concurrency, _WORKERS_PER_CLIENT):
-                pool = openai.DefaultAsyncHttpxClient(verify=_certificates())
-                client = openai.AsyncOpenAI(**options, http_client=pool)
-                clients.append(await stack.enter_async_context(client))
-            yield [clients[worker // _WORKERS_PER_CLIENT] for worker in range(self.concurrency)]
-
-    @contextmanager
-    def faults(self, sent: Mapping[str, Any] | None = None) -> Iterator[None]:
-        """Turn the SDK's errors into a `Fault`, whose traceback quotes nothing."""
-        import httpx2
-        import openai
-
-        try:
-            yield
-        except openai.APIStatusError as error:
-            body, headers = load_json(error.response.content), error.response.headers
-            fault = diagnose(error.status_code, body, sent or {}, headers=headers, key=self.key)
-            raise fault from None
-        except (openai.APIConnectionError, httpx2.RequestError, TimeoutError) as error:
-            raise _connection_fault(error, self.url, self.key, self.timeout) from None
-
     def explain(self, fault: Fault) -> ServerError:
         """The error that ends a run on `fault`, with what to do about it."""
-        return _explain(fault, self.url, has_key=bool(self.key))
+        if fault.unreachable:
+            return ServerError(f"{fault.message}. Is the server running? See --base-url.")
+        advice = {
+            401: "Check OPENAI_API_KEY." if self.key else "Set OPENAI_API_KEY.",
+            403: "The key may not be allowed to use this model.",
+            404: "Check the model's name, and that --base-url ends with /v1 or the like.",
+        }.get(fault.status or 0, "")
+        later = fault.kind == "passing" or fault.status in (402, 429)
+        message = f"{self.url}: {fault.message.rstrip('.')}. {advice}".strip()
+        return ServerError(message, exit_status=1 if later else 2)
+
+# %% ../../../nbs/querying/server/03_endpoints.ipynb #a8806469
+@functools.cache
+def _certificates() -> ssl.SSLContext:
+    import httpx2
+
+    return httpx2.create_ssl_context()  # slow to load, so all clients share it
+
+
+def _client_options(endpoint: Endpoint) -> dict[str, Any]:
+    import openai
+
+    if not (endpoint.key.isascii() and endpoint.key.isprintable()):
+        raise InputError("OPENAI_API_KEY holds a character that no key has. Copy it again.")
+    return {
+        "base_url": endpoint.url,
+        "api_key": endpoint.key or "none",  # the SDK wants one even where the server doesn't
+        "timeout": openai.Timeout(endpoint.timeout, connect=min(10, endpoint.timeout)),
+        "max_retries": 0,
+    }
+
+
+def open_client(endpoint: Endpoint) -> OpenAI:
+    """A client that never retries."""
+    import openai
+
+    options = _client_options(endpoint)
+    return openai.OpenAI(**options, http_client=openai.DefaultHttpxClient(verify=_certificates()))
+
+# %% ../../../nbs/querying/server/03_endpoints.ipynb #98d40ca2
+_WORKERS_PER_CLIENT = 4
+
+
+@asynccontextmanager
+async def worker_clients(endpoint: Endpoint) -> AsyncIterator[list[AsyncOpenAI]]:
+    """A client that never retries for each worker."""
+    import openai
+
+    options = _client_options(endpoint)
+    async with AsyncExitStack() as stack:
+        clients = []
+        for _ in range(0, endpoint.concurrency, _WORKERS_PER_CLIENT):
+            pool = openai.DefaultAsyncHttpxClient(verify=_certificates())
+            client = openai.AsyncOpenAI(**options, http_client=pool)
+            clients.append(await stack.enter_async_context(client))
+        yield [clients[worker // _WORKERS_PER_CLIENT] for worker in range(endpoint.concurrency)]
+
+# %% ../../../nbs/querying/server/03_endpoints.ipynb #b8122c47
+@contextmanager
+def as_faults(endpoint: Endpoint, sent: Mapping[str, Any] | None = None) -> Iterator[None]:
+    """Turn the SDK's errors into a `Fault`, whose traceback quotes nothing."""
+    import httpx2
+    import openai
+
+    try:
+        yield
+    except openai.APIStatusError as error:
+        status, body = error.status_code, load_json(error.response.content)
+        headers = error.response.headers
+        raise diagnose(status, body, sent or {}, headers=headers, key=endpoint.key) from None
+    except (openai.APIConnectionError, httpx2.RequestError, TimeoutError) as error:
+        cause = error.__cause__ or error  # the SDK doesn't wrap errors in streamed downloads
+        said = quote(str(cause) or type(cause).__name__, endpoint.key)
+        if isinstance(cause, httpx2.ConnectError | httpx2.ConnectTimeout):
+            fault = Fault("passing", f"Can't connect to {endpoint.url} ({said})", unreachable=True)
+        elif isinstance(error, openai.APITimeoutError | TimeoutError):
+            fault = Fault("passing", f"Timed out after {endpoint.timeout:g} s", maybe_billed=True)
+        else:
+            fault = Fault("passing", f"The connection was lost ({said})", maybe_billed=True)
+        raise fault from None

@@ -134,7 +134,7 @@ def _row(probe: Probe, trial: Trial, reply: Reply) -> dict[str, Any]:
         **trial.facts,
         "prompt": prompt_texts(trial.request)[-1],
         "messages": None if isinstance(prompt, str) else json.dumps(prompt, ensure_ascii=False),
-        "expected": _answer_text(trial.answer),
+        "expected": answer_text(trial.answer),
         "response": reply.text,
         **_verdict(probe, trial, reply),
         "status": reply.status,
@@ -145,7 +145,8 @@ def _row(probe: Probe, trial: Trial, reply: Reply) -> dict[str, Any]:
     }
 
 
-def _answer_text(answer: Any) -> str:
+def answer_text(answer: Any) -> str:
+    """A trial's right answer, as text."""
     # A set has another order in each process, and would make the same run look like another.
     return str(sorted(answer, key=str) if isinstance(answer, set | frozenset) else answer)
 
@@ -171,7 +172,7 @@ def _fingerprint(trials: Sequence[Trial]) -> str:
     for trial in trials:
         asked = request_key(b"", trial.request).hex(), trial.request.n
         known = trial.item, trial.cluster, {**trial.condition, **trial.facts}
-        sha256.update(json.dumps([asked, known, _answer_text(trial.answer)], default=str).encode())
+        sha256.update(json.dumps([asked, known, answer_text(trial.answer)], default=str).encode())
     return sha256.hexdigest()
 
 # %% ../../nbs/probing/11_results.ipynb #d3ff7533

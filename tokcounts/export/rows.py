@@ -196,15 +196,15 @@ def own_prompts(probe: Probe, problems: int | None, *, needs_scorer: bool) -> Pr
             'or export to "hf", which needs no scorer.'
         )
     scorer = {} if obstacle else {"scorer": f"{kind.__module__}:{kind.__qualname__}"}
-    settings = list(dict.fromkeys(name for trial in trials for name in trial.condition))
-    labels = _differences([trial.condition for trial in trials], settings)
-    distinct = list(dict.fromkeys(labels))
-    names = dict(zip(distinct, slugs([label or "default" for label in distinct]), strict=True))
+    conditions = {frozenset(trial.condition.items()): trial.condition for trial in trials}
+    settings = list(dict.fromkeys(name for each in conditions.values() for name in each))
+    labels = [label or "default" for label in _differences(list(conditions.values()), settings)]
+    names = dict(zip(conditions, slugs(labels), strict=True))
     columns = _own_fields(trials)
 
     def fields(position: int, trial: Trial) -> Row:
         own = {name: values[position] for name, values in columns.items()} | scorer
-        condition = names[labels[position]]
+        condition = names[frozenset(trial.condition.items())]
         return {"id": f"{condition}/{trial_key(trial)}", "condition": condition, **own}
 
     examples = {name: value for name in columns for value in columns[name] if value is not None}

@@ -33,7 +33,7 @@ from tokcounts.arithmetic.display.conditions import (
     arithmetic_outcomes,
 )
 from ..errors.analysis import answer_tokens
-from ..errors.logprobs import answer_entries, parse_logprobs
+from ..errors.logprobs import answer_places, parse_logprobs
 from ..errors.number_cuts import digits_of, tokenizer_name
 from ..reading.glossary import POST_PROCESSING, STORED
 from ...base.exceptions import TokcountsError
@@ -116,7 +116,9 @@ def logprob_view(row: Row) -> str:
     if row["answer"] is None:
         entries, aligned = entries[:8], False
     else:
-        entries, exact = answer_entries(entries, row["response"], row["answer_position"], written)
+        tokens = [entry.token for entry in entries]
+        places, exact = answer_places(tokens, row["response"], row["answer_position"], written)
+        entries = [entries[place] for place in places]
         aligned = exact and len(digits_of(written)) == len(truth)
     if not entries:
         return muted("This row has no logprobs.")

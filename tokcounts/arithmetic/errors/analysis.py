@@ -15,19 +15,17 @@ from .kinds import answer_columns
 from .logprobs import parse_logprobs
 from .number_cuts import digits_of, tokenizer_name, vocabulary
 from .token_columns import INPUTS, cut_answer, token_columns
-from ..reading.arrays import Values, narrowed, objects, one_row, values_of
+from ..reading.arrays import Values, narrowed, objects, values_of
 from tokcounts.arithmetic.reading.postprocessing import (
     AnyRow,
-    as_series,
     ensure_processed,
+    extend_row,
     plain_values,
-    processed_values,
-    with_cells,
+    processed_columns,
     with_columns,
 )
 from ..reading.problems import Problems
 from ...base.exceptions import unknown_choice
-from ...querying.records import TokenLogprob
 
 # %% auto #0
 __all__ = ['add_error_analysis', 'analyze_row_error']
@@ -65,8 +63,7 @@ def analyze_row_error(
     tokenize_dir: str | None = None,
 ) -> pd.Series[Any]:
     """`add_error_analysis` for one row: its own values, then the added ones."""
-    values = processed_values(row, None)
-    return as_series(with_cells(values, _error_columns(one_row(values), tokenize_dir)), row)
+    return extend_row(row, processed_columns, lambda values: _error_columns(values, tokenize_dir))
 
 # %% ../../../nbs/arithmetic/errors/05_analysis.ipynb #a51b6fb0
 class AnswerToken(NamedTuple):
@@ -74,7 +71,6 @@ class AnswerToken(NamedTuple):
 
     digits: str
     rank: int | None  # lower is more frequent
-    entry: TokenLogprob | None
 
 # %% ../../../nbs/arithmetic/errors/05_analysis.ipynb #de38a9be
 def answer_tokens(row: AnyRow) -> list[AnswerToken]:
@@ -88,7 +84,4 @@ def answer_tokens(row: AnyRow) -> list[AnswerToken]:
     cut = cut_answer(str(abs(values["answer"])), name, inputs, [entry.token for entry in entries])
     known = vocabulary(tokenizer_name(values.get("tokenizer"), values.get("model")))
     ranks = known.ranks if known else {}
-    return [
-        AnswerToken(digits_of(piece), ranks.get(piece), None if place is None else entries[place])
-        for piece, place in zip(cut.pieces, cut.places, strict=True)
-    ]
+    return [AnswerToken(digits_of(piece), ranks.get(piece)) for piece in cut.pieces]

@@ -12,14 +12,7 @@ from typing import Any, get_args
 import pandas as pd
 
 from ..asking.formatting import OPERATIONS
-from tokcounts.arithmetic.reading.damage import (
-    OPERANDS,
-    check_logprobs,
-    check_operands,
-    repair_replies,
-    rows_at_odds,
-    shown_operand,
-)
+from . import damage, glossary
 from ...base.exceptions import InputError
 from ...probing.reading import ResultsFile, has_guards, open_frame, read_typed
 from ...querying.records import Status
@@ -30,24 +23,13 @@ from ...tables.table_files import SCIENTIFIC
 __all__ = []
 
 # %% ../../../nbs/arithmetic/reading/01_results.ipynb #7901c8c1
-REQUIRED = (*OPERANDS, "response")
-_INTEGERS = (
-    *OPERANDS,
-    *("problem_index", "problem_tokens", "response_repeat", "prompt_tokens", "completion_tokens"),
-    *("num_spaces", "num_trailing_spaces", "num_shots", "problem_rng_key", "shots_rng_key"),
-)
-_FLAGS = ("flip_problem", "flip_shots", "with_equals")
-_NAMES = (
-    *("problem_number_format", "answer_number_format", "repeat_problem_number_format"),
-    *("repeat_style", "cut", "dropped_settings", "tokenizer", "model"),
-)
+REQUIRED = (*damage.OPERANDS, "response")
 _TEXTS = ("problem_msg", "logprobs_json", "shots", "system_prompt", "opening_message", "error")
+_OF_TYPE = {"Int64": Column("integer"), "boolean": Column("flag"), "str": Column("label")}
 
-SCHEMA = {
-    **dict.fromkeys(_INTEGERS, Column("integer")),
-    **dict.fromkeys(_FLAGS, Column("flag")),
-    **dict.fromkeys(_NAMES, Column("label")),
+SCHEMA = {name: _OF_TYPE[column.dtype] for name, column in glossary.STORED.items()} | {
     **dict.fromkeys(_TEXTS, Column("text")),
+    "repeat_problem_number_format": Column("label"),  # some published files' `repeat_style`
     "operation": Column("label", choices=tuple(OPERATIONS), default="addition"),
     "status": Column("label", choices=get_args(Status), default="ok"),
     "response": Column("verbatim"),
@@ -64,13 +46,13 @@ def _format_in_lower_case(label: str | None) -> str | None:
 
 
 def _apply_own_rules(df: pd.DataFrame, origin: Origin) -> None:
-    for name in OPERANDS:
+    for name in damage.OPERANDS:
         operands = df[name]
         if rows := positions(operands.isna()):
             raise InputError(f"{origin.at(rows[0], name)}: the operand is missing.")
         if operands.dtype == object and (rows := positions(operands.abs() >= 10**_MAX_DIGITS)):
             raise InputError(f"{origin.at(rows[0], name)}: over {_MAX_DIGITS} digits, the limit.")
-    for name in df.columns.intersection(list(_NAMES)):
+    for name in df.columns.intersection([n for n in LABELS if not SCHEMA[n].choices]):
         labels = df[name]
         if (lowered := relabel(labels, _format_in_lower_case)) is not labels:
             df[name] = lowered
@@ -79,18 +61,21 @@ def _apply_own_rules(df: pd.DataFrame, origin: Origin) -> None:
 def _check_file(df: pd.DataFrame, file: ResultsFile) -> pd.DataFrame:
     origin, stored = file.origin, file.cells["response"].array
     _apply_own_rules(df, origin)
-    check_operands(df, origin)
-    check_logprobs(df, origin)
-    for name, rows in rows_at_odds(df).items():
+    damage.check_operands(df, origin)
+    damage.check_logprobs(df, origin)
+    for name, rows in damage.rows_at_odds(df).items():
         if not file.unedited:
             origin.warn(rows, name, "problem_msg shows another number. Was it edited or sorted?")
-    replies = repair_replies(df, origin, lambda row: stored[row].startswith("'") or file.unedited)
-    return df.assign(response=replies)
+
+    def is_genuine(row: int) -> bool:
+        return stored[row].startswith("'") or file.unedited
+
+    return df.assign(response=damage.repair_replies(df, origin, is_genuine))
 
 
 def read_arithmetic(files: list[ResultsFile]) -> pd.DataFrame:
     """The rows of files that hold arithmetic results."""
-    return read_typed(files, SCHEMA, REQUIRED, _check_file, witness=shown_operand)
+    return read_typed(files, SCHEMA, REQUIRED, _check_file, witness=damage.shown_operand)
 
 # %% ../../../nbs/arithmetic/reading/01_results.ipynb #08fc40f3
 def coerce_results(df: pd.DataFrame) -> pd.DataFrame:
@@ -100,14 +85,15 @@ def coerce_results(df: pd.DataFrame) -> pd.DataFrame:
     guarded, schema = has_guards(given, SCHEMA), dict(SCHEMA)
     if "logprobs_json" in given and given["logprobs_json"].dtype == "str":
         del schema["logprobs_json"]  # most of a table's bytes, and JSON needs no guard
-    typed = with_types(given, schema, origin, guarded=guarded, witness=shown_operand)
+    typed = with_types(given, schema, origin, guarded=guarded, witness=damage.shown_operand)
     _apply_own_rules(typed, origin)
-    check_operands(typed, origin, [name for name in OPERANDS if given[name].dtype.kind == "f"])
+    floats = [name for name in damage.OPERANDS if given[name].dtype.kind == "f"]
+    damage.check_operands(typed, origin, floats)
 
     replies = given["response"]
     kind = pd.api.types.infer_dtype(replies)
     if kind not in ("string", "empty", "categorical"):
-        typed["response"] = repair_replies(
+        typed["response"] = damage.repair_replies(
             typed,
             origin,
             is_genuine=lambda row: isinstance(replies.array[row], str),
@@ -126,6 +112,6 @@ def results_frame(rows: Iterable[Mapping[str, Any]]) -> pd.DataFrame:
     if df.empty:
         df = pd.DataFrame(columns=list(REQUIRED))
     origin = Origin("The run", df.index, is_file=False)
-    df = with_types(df, SCHEMA, origin, witness=shown_operand)
+    df = with_types(df, SCHEMA, origin, witness=damage.shown_operand)
     _apply_own_rules(df, origin)
     return df

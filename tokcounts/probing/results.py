@@ -223,7 +223,7 @@ def read_probe_results(files: Sequence[ResultsFile]) -> pd.DataFrame:
 # %% ../../nbs/probing/11_results.ipynb #cf41f42c
 def _conditions(df: pd.DataFrame, origin: Origin) -> Conditions:
     listed = [name.strip() for cell in df["condition_columns"].unique() for name in cell.split(",")]
-    spelling = {name_key(name): name for name in df}  # a header may have been retyped
+    spelling = {name_key(name): str(name) for name in df}  # a header may have been retyped
     own = list(dict.fromkeys(n if n in df else spelling.get(name_key(n), n) for n in listed if n))
     if missing := [name for name in own if name not in df]:
         raise InputError(f"{origin.name} has no column {missing[0]}, which is a condition.")

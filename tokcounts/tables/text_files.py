@@ -54,7 +54,7 @@ def read_chunks(
                 size += len(chunk)
                 check_size(path, size, file.tell() if file.seekable() else size, max_bytes)
                 yield chunk
-    except (EOFError, zlib_ng.error, gzip_ng.BadGzipFile) as error:
+    except (EOFError, zlib_ng.error, gzip_ng.BadGzipFile) as error:  # type: ignore[misc]
         raise InputError(f"{path} is a damaged or cut-off gzip file.") from error
     except OSError as error:
         raise InputError(f"Can't read {path}: {(error.strerror or str(error)).lower()}.") from error

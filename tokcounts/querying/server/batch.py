@@ -21,7 +21,7 @@ from openai import OpenAI
 from ..ledger import Ledger, claim, note_batch, open_batches, row_id, row_key
 from ..prices import UNBILLED, Meter
 from ..records import Job, Reply
-from .calls import backoff
+from .calls import Retries, backoff
 from .dialects import Call
 from .endpoints import Endpoint, as_faults, open_client
 from .exchanges import Exchange, as_reply
@@ -41,21 +41,20 @@ _T = TypeVar("_T")
 
 
 def _retrying(endpoint: Endpoint, attempt: Callable[[], _T]) -> _T:
-    failures = 0
+    retries = Retries(endpoint.retries)
     while True:
         try:
             with as_faults(endpoint):
                 return attempt()
         except Fault as fault:
-            failures += 1
-            if fault.kind == "passing" and failures <= endpoint.retries:
-                time.sleep(backoff(failures, fault.wait))
+            if retries.allow(fault):
+                time.sleep(backoff(retries.failures, fault.wait))
                 continue
             fault.message = f"The Batch API failed. {fault.message}"
             if fault.status == 404:
                 raise NotFound(f"{endpoint.url}: {fault.message}") from None
             error = endpoint.explain(fault)
-            if failures == 1 and fault.kind != "passing":
+            if retries.failures == 1 and fault.kind != "passing":
                 raise Refused(str(error), error.exit_status) from None
             raise error from None
 
@@ -180,7 +179,7 @@ def _pack(rows: Iterable[tuple[str, Call]]) -> Iterator[_Draft]:
         yield from drafts.values()
 
 # %% ../../../nbs/querying/server/08_batch.ipynb #e85752f7
-_Note = dict[str, Any]  # see `open_batches`
+_Note = dict[str, Any]  # a batch's "id", its input "file", its "rows" and the "rejected" fields
 
 
 def _submit(run: BatchRun, draft: _Draft) -> _Note:

@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 # %% auto #0
 __all__ = []
 
-# %% ../../../nbs/querying/server/07_calls.ipynb #db292d18
+# %% ../../../nbs/querying/server/07_calls.ipynb #cf8c5551
 def run_in_thread(work: Coroutine[Any, Any, None], wind_down: Callable[[], None]) -> None:
     """Run `work` on a new event loop and wait. On an interrupt, call `wind_down` on that loop."""
     loop = asyncio.new_event_loop()
@@ -45,20 +45,20 @@ def run_in_thread(work: Coroutine[Any, Any, None], wind_down: Callable[[], None]
             outcome.set_exception(error)
         finished.set()
 
-    def wait(first: Callable[[], object]) -> None:
+    def wait_after(action: Callable[[], object]) -> None:
         with suppress(RuntimeError):  # the loop has closed already
-            loop.call_soon_threadsafe(first)
+            loop.call_soon_threadsafe(action)
         while not finished.wait(0.1):  # in short steps, so that signals are seen everywhere
             pass
 
     try:
         threading.Thread(target=run, name="tokcounts calls", daemon=True).start()
-        wait(lambda: None)
-    except BaseException:
+        wait_after(lambda: None)
+    except BaseException:  # an interrupt
         try:
-            wait(wind_down)
-        except KeyboardInterrupt:
-            wait(task.cancel)
+            wait_after(wind_down)
+        except KeyboardInterrupt:  # a second one
+            wait_after(task.cancel)
         raise
     outcome.result()
 
@@ -99,7 +99,7 @@ def backoff(failures: int, at_least: float | None = None) -> float:
     wait = min(30, 0.5 * 2.0 ** min(failures - 1, 10)) * _jitter.uniform(0.5, 1)
     return max(wait, (at_least or 0) * _jitter.uniform(1, 1.1))
 
-# %% ../../../nbs/querying/server/07_calls.ipynb #e82c529f
+# %% ../../../nbs/querying/server/07_calls.ipynb #24a3fefc
 class Retries:
     """Whether a call that has met a fault gets another try."""
 
@@ -107,7 +107,7 @@ class Retries:
         self._allowed = allowed
         self.failures = self._successes_before = 0
 
-    def allow(self, fault: Fault, successes: int) -> bool:
+    def allow(self, fault: Fault, successes: int = 0) -> bool:
         """Count `fault`, which came when the whole run had had so many `successes`."""
         if fault.status == 429 and self.failures and successes > self._successes_before:
             self._allowed += 1

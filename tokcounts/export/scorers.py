@@ -43,6 +43,8 @@ def score(reply: str, row: Mapping[str, Any]) -> Score:
         trial = trials.get(row["id"].rpartition("/")[2])
         if trial is None:
             raise InputError(f"{row['scorer']} no longer has the trial {row['id']}. Export again.")
+        for stop in filter(None, trial.request.stop):  # Inspect may leave it in the reply
+            reply = reply.partition(stop)[0]
         right, answer, reason = probe.score(reply, trial)
         return Score(bool(right), None if answer is None else str(answer), str(reason))
     if row["probe"] == "retrieval":

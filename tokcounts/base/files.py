@@ -6,6 +6,7 @@
 __all__ = []
 
 # %% ../../nbs/base/01_files.ipynb #965f2080
+import csv
 import errno
 import hashlib
 import os
@@ -13,6 +14,7 @@ import secrets
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from importlib import resources
 from pathlib import Path
 from typing import IO, Any
 
@@ -161,3 +163,9 @@ def download(url: str, path: StrPath, git_blob_sha1: str, *, max_bytes: int = 2*
     with atomic_write(path) as file:
         file.write(data)
     return target
+
+# %% ../../nbs/base/01_files.ipynb #382fb9a7
+def packaged_table(path: str) -> list[dict[str, str]]:
+    """The rows of the CSV file at `path` in the package."""
+    lines = resources.files("tokcounts").joinpath(path).read_text(encoding="utf-8").splitlines()
+    return list(csv.DictReader(line for line in lines if not line.startswith("#")))

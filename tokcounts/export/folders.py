@@ -18,6 +18,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+import jinja2
 import pyarrow as pa
 import pyarrow.parquet
 
@@ -130,31 +131,17 @@ def _inspect_files(export: dict[str, Any], chat: bool) -> dict[str, str]:
         model["tokenizer_call_args"] = {"add_special_tokens": True}
     return {"task.py": templates.INSPECT_TASK, "hf.yaml": _yaml(model)}
 
-# %% ../../nbs/export/03_folders.ipynb #d0daddf8
-TOOLS = {
-    "hf": templates.HF_README,
-    "lm-eval": templates.LM_EVAL_README,
-    "inspect": templates.INSPECT_README,
-}
+# %% ../../nbs/export/03_folders.ipynb #2736571d
+TOOLS = ("hf", "lm-eval", "inspect")
 
 
-def _readme(prompts: Prompts, tool: str, export: dict[str, Any], chat: bool) -> str:
-    flags = {"lm_eval_flags": " --apply_chat_template" if chat else "", "inspect_flags": ""}
-    if export["temperature"] > 0:  # or transformers samples from the likeliest 50 tokens alone
-        flags["lm_eval_flags"] += " --gen_kwargs top_k=0"
-        flags["inspect_flags"] += " --top-k 0"
-    usage = (
-        TOOLS[tool].format(**export, **flags) if prompts.scoring else templates.HF_README_UNSCORED
-    )
-    text = {
-        "about": prompts.about,
-        "usage": usage,
-        "scoring": prompts.scoring or templates.NO_SCORER,
-    }
-    card = templates.HF_CARD if tool == "hf" else ""
-    return card + templates.README.format(**export, **text, count=len(prompts.trials))
+def _readme(prompts: Prompts, **facts: Any) -> str:
+    loader = jinja2.PackageLoader("tokcounts.export", ".")
+    templates = jinja2.Environment(loader=loader, trim_blocks=True, keep_trailing_newline=True)
+    facts |= {"count": len(prompts.trials), "own": prompts.own, "scorer": prompts.scorer}
+    return templates.get_template("README.md.jinja").render(facts)
 
-
+# %% ../../nbs/export/03_folders.ipynb #2ef03e6b
 def _write_folder(prompts: Prompts, tool: str, folder: Path) -> None:
     conditions: dict[str, dict[str, int]] = {}
     rows = _measured(prompts.rows(), conditions)
@@ -175,12 +162,12 @@ def _write_folder(prompts: Prompts, tool: str, folder: Path) -> None:
         "max_length": max(longest + 1000, 4096),  # with room for a chat template
         "conditions": conditions,
     }
-    files = {"README.md": _readme(prompts, tool, export, chat)}
+    files = {"README.md": _readme(prompts, tool=tool, chat=chat, **export)}
     if tool != "hf":
         files |= _lm_eval_files(export) if tool == "lm-eval" else _inspect_files(export, chat)
     for name, text in (files | {"export.json": json.dumps(export, indent=1) + "\n"}).items():
         (folder / name).write_text(text, encoding="utf-8")
-    if prompts.scoring:
+    if prompts.scorer or not prompts.own:
         _copy_module("tokcounts.export.scorers", folder)
 
 # %% ../../nbs/export/03_folders.ipynb #1cf9eb67

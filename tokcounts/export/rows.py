@@ -19,7 +19,6 @@ from ..arithmetic.probe import Arithmetic, chosen_experiment
 from ..arithmetic.reading.postprocessing import PARSERS
 from ..base.exceptions import InputError, unknown_choice
 from .scorers import trial_key
-from .templates import COPIED_SCORER, OWN_SCORER
 from ..probing.probe import Probe, Trial
 from ..probing.results import answer_text, chosen_trials
 from ..querying.prompts import few_shot_text
@@ -39,9 +38,9 @@ class Prompts:
     probe: str
     trials: Sequence[Trial]
     fields: Callable[[int, Trial], Row]  # `condition`, and what follows or replaces common ones
-    about: str = ""  # for the README
     examples: Row = field(default_factory=dict)  # to type the fields that a first row may lack
-    scoring: str = COPIED_SCORER  # for the README; empty if no scorer comes along
+    own: bool = False  # whether the probe is a user's
+    scorer: str | None = None  # its class, if another process can make it again
 
     def rows(self) -> Iterator[Row]:
         """A row for each trial, made as it is read."""
@@ -88,12 +87,6 @@ def _differences(settings: Sequence[Mapping[str, Any]], names: Sequence[str]) ->
     return [" ".join(f"{name} {each.get(name)!s:.20}" for name in varying) for each in settings]
 
 # %% ../../nbs/export/01_rows.ipynb #46304399
-_ABOUT_ARITHMETIC = """\
-They test arithmetic under different number formats, after Singh and Strouse (arXiv 2402.14903).
-Each is a conversation, in `messages`. For a model with no chat template, `prompt` has it as text.\
-"""
-
-
 def arithmetic_prompts(experiment: Experiment, problems: int | None, parser: str) -> Prompts:
     """The first `problems` of each condition of `experiment`, or all."""
     if parser not in PARSERS:
@@ -111,18 +104,9 @@ def arithmetic_prompts(experiment: Experiment, problems: int | None, parser: str
         del row["cut"]
         return row | {"num1": str(row["num1"]), "num2": str(row["num2"]), "parser": parser}
 
-    return Prompts(experiment.name, probe.name, probe.trials(None), fields, _ABOUT_ARITHMETIC)
+    return Prompts(experiment.name, probe.name, probe.trials(None), fields)
 
 # %% ../../nbs/export/01_rows.ipynb #deefb51b
-_ABOUT_RETRIEVAL = """\
-They test key retrieval in code, after Assogba and Ren (arXiv 2407.21049). Any filler from
-HumanEval is OpenAI's (MIT).
-
-Each `prompt` is a raw completion, to be sent with no chat template; in Inspect, a server takes it
-through `openai-api-completions/` or `vllm-completions/`. Neither lm-eval nor Inspect enforces
-`force_decode_regex`, so their scores compare with `tokcounts evaluate --no-constraint`."""
-
-
 def retrieval_prompts(datasets: Datasets, subset: int | None, seed: int) -> Prompts:
     """A seeded `subset` of each of `datasets`, or all their prompts."""
     probe = Retrieval(select_prompts(datasets, subset, seed))
@@ -141,7 +125,7 @@ def retrieval_prompts(datasets: Datasets, subset: int | None, seed: int) -> Prom
         } | row
 
     examples = {"distractor_values": [""], "return_length": 0}
-    return Prompts("key_retrieval", probe.name, probe.trials(), fields, _ABOUT_RETRIEVAL, examples)
+    return Prompts("key_retrieval", probe.name, probe.trials(), fields, examples)
 
 # %% ../../nbs/export/01_rows.ipynb #65e01ea8
 def _obstacle(probe: Probe, trials: Sequence[Trial]) -> str | None:
@@ -195,19 +179,17 @@ def own_prompts(probe: Probe, problems: int | None, *, needs_scorer: bool) -> Pr
             f"A task imports your class to score replies, but {kind.__name__} {obstacle}, "
             'or export to "hf", which needs no scorer.'
         )
-    scorer = {} if obstacle else {"scorer": f"{kind.__module__}:{kind.__qualname__}"}
+    scorer = None if obstacle else f"{kind.__module__}:{kind.__qualname__}"
     conditions = {frozenset(trial.condition.items()): trial.condition for trial in trials}
     settings = list(dict.fromkeys(name for each in conditions.values() for name in each))
     labels = [label or "default" for label in _differences(list(conditions.values()), settings)]
     names = dict(zip(conditions, slugs(labels), strict=True))
-    columns = _own_fields(trials)
+    columns = _own_fields(trials) | ({"scorer": [scorer] * len(trials)} if scorer else {})
 
     def fields(position: int, trial: Trial) -> Row:
-        own = {name: values[position] for name, values in columns.items()} | scorer
+        own = {name: values[position] for name, values in columns.items()}
         condition = names[frozenset(trial.condition.items())]
         return {"id": f"{condition}/{trial_key(trial)}", "condition": condition, **own}
 
     examples = {name: value for name in columns for value in columns[name] if value is not None}
-    about = f"They are the trials of the probe `{probe.name}`. No tool enforces a `constraint`."
-    scoring = "" if obstacle else OWN_SCORER.format(**scorer)
-    return Prompts(probe.name, probe.name, trials, fields, about, examples, scoring)
+    return Prompts(probe.name, probe.name, trials, fields, examples, own=True, scorer=scorer)

@@ -23,34 +23,14 @@ from .running import Plan, Replies
 from ..querying.cache import request_key
 from ..querying.records import Backend, Reply, Request, Status, prompt_texts
 from ..tables.cells import name_key
-from ..tables.schema import Column, Origin, refuse, with_types
+from ..tables.schema import Column, Origin, packaged_schema, refuse, with_types
 from ..tables.table_files import check_columns
 from ..tokens.tokenizing import Tokenizer
 
 # %% ../../nbs/probing/11_results.ipynb #92bfaf5d
 FORMAT_VERSION = 1
-COLUMNS = {
-    "probe": Column("label", "The probe's name", optional=False),
-    "model": Column("label", "The model that answered"),
-    "item": Column("verbatim", "The question. Rows that share it are compared as pairs"),
-    "cluster": Column("verbatim", "Shared by items that aren't independent, if any are"),
-    "sample": Column("integer", "The reply's number among those to the same prompt, from 0"),
-    "prompt": Column("verbatim", "The raw prompt, or the last message of a conversation"),
-    "expected": Column("verbatim", "The right answer, as text"),
-    "response": Column("verbatim", "The model's reply"),
-    "answer": Column("verbatim", "What the probe read from it; empty if it held no answer"),
-    "right": Column("flag", "Whether that is right; empty if the reply isn't counted"),
-    "reason": Column("verbatim", "The probe's name for the kind of error"),
-    "status": Column("label", "`ok`, or what cut the reply short", False, get_args(Status)),
-    "error": Column("text", "Why no reply came"),
-    "prompt_tokens": Column("integer", "As the model counted them"),
-    "completion_tokens": Column("integer", "As the model counted them"),
-    "dropped_settings": Column("label", "Settings that the server did not honour"),
-    "tokenizer": Column("label", "The model's tokenizer, if it is known"),
-    "messages": Column("text", "A whole conversation, as a JSON list of `[role, content]`"),
-    "condition_columns": Column("verbatim", "Which of the probe's columns are conditions"),
-    "format_version": Column("integer", "The version of this layout"),
-}
+COLUMNS = packaged_schema("probing/columns.csv")
+COLUMNS["status"] = COLUMNS["status"]._replace(choices=get_args(Status))
 REQUIRED = ("probe", "item", "condition_columns")  # these tell such a table from any other
 
 # %% ../../nbs/probing/11_results.ipynb #4e2f9e8d
@@ -225,7 +205,7 @@ def _conditions(df: pd.DataFrame, origin: Origin) -> Conditions:
     own = list(dict.fromkeys(n if n in df else spelling.get(name_key(n), n) for n in listed if n))
     if missing := [name for name in own if name not in df]:
         raise InputError(f"{origin.name} has no column {missing[0]}, which is a condition.")
-    facts = tuple(name for name in df if name not in (*COLUMNS, *own))
+    facts = tuple(str(name) for name in df if name not in (*COLUMNS, *own))
     named = ("probe", "model")
     return Conditions((*named, *own), always_named=named, always_held=("probe",), suggested=facts)
 
@@ -239,12 +219,13 @@ def probe_outcomes(df: pd.DataFrame) -> Outcomes:
     status, unscored = df["status"], df["right"].isna()
     refuse(df["right"], unscored & (status == "ok"), origin, "is not True or False.")
     counted = status.isin(["ok", "cut_off"]) & ~unscored
-    cases = [~counted, df["right"].to_numpy(bool, na_value=False), df["answer"] == ""]
-    replies = tally(np.select(cases, [status.to_numpy(object), "right", "no_answer"], "wrong"))
+    wrong = np.where(df["answer"] == "", "no_answer", "wrong")
+    verdict = np.where(df["right"].to_numpy(bool, na_value=False), "right", wrong)
+    replies = tally(np.where(counted, verdict, status.to_numpy(object)))
     # Two probes may use the same names for their items, and only one of them may have clusters.
-    items = df.groupby(["probe", "item"], sort=False).ngroup().to_numpy()
+    items = df.groupby(["probe", "item"], sort=False).ngroup().to_numpy(np.int64)
     clusters, clustered = None, df["cluster"] != ""
     if clustered.any():
         named = df["cluster"].where(clustered, df["item"])
-        clusters = df.groupby(["probe", named], sort=False).ngroup().to_numpy()
+        clusters = df.groupby(["probe", named], sort=False).ngroup().to_numpy(np.int64)
     return Outcomes(df, _conditions(df, origin), items, share_right(replies), replies, clusters)

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/tables/05_schema.ipynb #2bbf9b62
+# %% ../../nbs/tables/05_schema.ipynb #fcebce41
 import functools
 import re
 import warnings
@@ -22,6 +22,7 @@ import pyarrow.compute as pc
 from numpy.typing import ArrayLike
 
 from ..base.exceptions import InputError
+from ..base.files import packaged_table
 from .cells import as_text, text_column
 from .table_files import unguard_column
 
@@ -42,6 +43,12 @@ class Column(NamedTuple):
     def dtype(self) -> str:
         """The column's type in pandas."""
         return _DTYPES.get(self.kind, "str")
+
+# %% ../../nbs/tables/05_schema.ipynb #ca472e5d
+def packaged_schema(path: str) -> dict[str, Column]:
+    """The schema in the CSV file at `path` in the package."""
+    rows: list[Any] = packaged_table(path)
+    return {r["name"]: Column(r["kind"], r["meaning"], r["optional"] == "yes") for r in rows}
 
 # %% ../../nbs/tables/05_schema.ipynb #b5860d28
 @dataclass(frozen=True)

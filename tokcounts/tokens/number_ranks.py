@@ -6,10 +6,9 @@
 __all__ = []
 
 # %% ../../nbs/tokens/04_number_ranks.ipynb #34ed8e6d
-import csv
 import re
-from importlib import resources
 
+from ..base.files import packaged_table
 from .tokenizing import Tokenizer, vocabulary_bytes
 
 # %% ../../nbs/tokens/04_number_ranks.ipynb #7d567a7b
@@ -28,12 +27,9 @@ SHIPPED = {  # the column of each tokenizer
     "HuggingFaceTB/SmolLM2-135M-Instruct": "SmolLM2",
     "HuggingFaceTB/SmolLM2-360M-Instruct": "SmolLM2",
 }
-_TABLE = resources.files("tokcounts.tokens") / "number_ranks.csv"
 
 # %% ../../nbs/tokens/04_number_ranks.ipynb #4feb9a8a
 def shipped_ranks(name: str) -> dict[str, int]:
     """The `number_ranks` of a tokenizer in `SHIPPED`, without loading it."""
-    lines = _TABLE.read_text(encoding="utf-8").splitlines()
-    rows = csv.DictReader(line for line in lines if not line.startswith("#"))
-    column = SHIPPED[name]
+    rows, column = packaged_table("tokens/number_ranks.csv"), SHIPPED[name]
     return {row["digits"]: int(row[column]) for row in rows if row[column]}

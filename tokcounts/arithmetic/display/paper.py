@@ -15,6 +15,7 @@ from .conditions import ANSWER, FORMAT, REPEAT, scored
 from .figures import FIGURES
 from ..reading.published import FILES, read_published
 from ...base.exceptions import InputError, unknown_choice
+from ...base.files import packaged_table
 from ...probing.charts import NothingToDrawError
 from ...probing.conditions import same_values
 
@@ -56,42 +57,19 @@ _RULES: dict[str, Callable[[pd.DataFrame], Any]] = {
 
 # %% ../../../nbs/arithmetic/display/02_paper.ipynb #19ceb52a
 class _Recipe(NamedTuple):
+    name: str
     kind: str  # a key of `FIGURES`
-    files: list[str]
+    marks: str  # its files have one of these words in their names
     rules: str  # keys of `_RULES`
+    title: str  # what the paper found
+    note: str
+
+    @property
+    def files(self) -> list[str]:
+        return [name for name in FILES if any(mark in name for mark in self.marks.split())]
 
 
-def _files(*marks: str) -> list[str]:
-    return [name for name in FILES if any(mark in name for mark in marks)]
-
-
-_COMMAS, _CONTROLS = _files("20230407"), _files("20230407", "20230518")
-_REPEATS, _ANSWERS = _files("20230524"), _files("20230407", "20230519")
-_LENGTHS, _ALL_LENGTHS = _files("gpt35_0301_answer_length"), _files("answer_length")
-_NOT_LENGTHS = [name for name in FILES if name not in _ALL_LENGTHS]
-_ALIKE = "usual 8_shots unspaced answer_as_problem valid"  # as every model was asked
-_RECIPES = {
-    "accuracy_by_shots": _Recipe("accuracy_by_shots", _COMMAS, "usual few_shots valid"),
-    "accuracy_by_shots_custom_prompt": _Recipe(
-        "accuracy_by_shots", _COMMAS, "custom_prompt few_shots valid"
-    ),
-    "delimiter_control": _Recipe(
-        "accuracy_by_separator", _CONTROLS, "separators 8_shots unspaced valid"
-    ),
-    "thinking_token_control": _Recipe("accuracy_by_spacing", _CONTROLS, "l2r_too 8_shots valid"),
-    "length_match": _Recipe("accuracy_by_length_match", _LENGTHS, "usual"),
-    "carries": _Recipe("accuracy_by_carries", _LENGTHS, "common match_or_commas"),
-    "error_by_digit": _Recipe("errors_by_digit", _LENGTHS, "nosep_mismatch"),
-    "digit_4_error_size": _Recipe("digit_error_sizes", _LENGTHS, "nosep_mismatch"),
-    "substituted_token_rank": _Recipe("substituted_token_ranks", _LENGTHS, "nosep_mismatch"),
-    "logprob_difference": _Recipe("logprob_differences", _LENGTHS, "match"),
-    "repeat_style": _Recipe("accuracy_by_shots", _REPEATS, "usual answer_as_repeat"),
-    "answer_style": _Recipe("accuracy_by_shots", _ANSWERS, "usual few_shots unspaced main_answers"),
-    "accuracy_by_model": _Recipe("accuracy_by_model", _NOT_LENGTHS, _ALIKE),
-    "accuracy_by_model_and_length_match": _Recipe(
-        "accuracy_by_model_and_length_match", _ALL_LENGTHS, _ALIKE
-    ),
-}
+_RECIPES = {r["name"]: _Recipe(**r) for r in packaged_table("arithmetic/display/paper_figures.csv")}
 
 # %% ../../../nbs/arithmetic/display/02_paper.ipynb #61ed691c
 def paper_rows(
@@ -117,38 +95,15 @@ def paper_table(name: str, published: pd.DataFrame | None = None) -> pd.DataFram
     rows = paper_rows(name, published)
     return FIGURES[_RECIPES[name].kind].table(rows)
 
-# %% ../../../nbs/arithmetic/display/02_paper.ipynb #4e494eae
-_TITLES = {
-    "accuracy_by_shots": "Grouping digits from the right helps at any number of shots",
-    "accuracy_by_shots_custom_prompt": "A system prompt for arithmetic leaves the gap",
-    "delimiter_control": "The direction matters, and the separator hardly does",
-    "thinking_token_control": "More tokens alone don't help",
-    "length_match": "Without commas, GPT-3.5 fails if the sum outgrows both addends",
-    "carries": "Carries hardly matter",
-    "error_by_digit": "Digit 4 is wrong every time, the others rarely",
-    "digit_4_error_size": "Digit 4 is as far off as a guess would be",
-    "substituted_token_rank": "The wrong second token leans only a little towards frequent ones",
-    "logprob_difference": "Even when both are right, commas make the model a little surer",
-    "repeat_style": "Repeating the problem with commas recovers the accuracy",
-    "answer_style": "Commas in the answer alone don't help",
-    "accuracy_by_model": "Accuracy by model",
-    "accuracy_by_model_and_length_match": "Accuracy by model and length match",
-}
-_NOTES = {
-    "thinking_token_control": "Tokens are counted in the problem",
-    "carries": "Counts of carries that over 50 problems have; nosep on length match only",
-    "logprob_difference": "Length match only",
-}
-
 # %% ../../../nbs/arithmetic/display/02_paper.ipynb #fc02f926
 def paper_figure(name: str, published: pd.DataFrame | None = None) -> Figure:
     """One of the paper's figures. Its small print says if some of its files are missing."""
     published = read_published() if published is None else published
     rows, recipe = paper_rows(name, published), _RECIPES[name]
-    notes = ["Valid answers only" if "valid" in recipe.rules.split() else "", _NOTES.get(name, "")]
+    notes = ["Valid answers only" if "valid" in recipe.rules.split() else "", recipe.note]
     if missing := set(recipe.files) - set(published["file"].unique()):
         notes.append(f"Drawn without {len(missing)} of its {len(recipe.files)} files")
-    return FIGURES[recipe.kind].plot(rows, title=_TITLES[name], note=". ".join(filter(None, notes)))
+    return FIGURES[recipe.kind].plot(rows, title=recipe.title, note=". ".join(filter(None, notes)))
 
 # %% ../../../nbs/arithmetic/display/02_paper.ipynb #f5c28af1
 def paper_figures(published: pd.DataFrame | None = None) -> dict[str, Figure]:

@@ -5,24 +5,20 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../../nbs/arithmetic/reading/05_glossary.ipynb #d3bbec3f
+# %% ../../../nbs/arithmetic/reading/05_glossary.ipynb #d8f2c449
 import contextlib
-import csv
 import re
 from collections.abc import Iterable
-from importlib import resources
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from .arrays import Array
+from ...base.files import packaged_table
 from ...tables.cells import text_column
 
-# %% ../../../nbs/arithmetic/reading/05_glossary.ipynb #eb6fc23f
-_FILE = resources.files("tokcounts.arithmetic.reading") / "glossary.csv"
-
-# %% ../../../nbs/arithmetic/reading/05_glossary.ipynb #a0b52ee5
+# %% ../../../nbs/arithmetic/reading/05_glossary.ipynb #d8611bc7
 class Definition(NamedTuple):
     """The pandas type and the meaning of a column."""
 
@@ -32,7 +28,7 @@ class Definition(NamedTuple):
 
 def definitions(*groups: str) -> dict[str, Definition]:
     """The columns of these groups by name, in the order of the file."""
-    rows = csv.DictReader(_FILE.read_text(encoding="utf-8").splitlines())
+    rows = packaged_table("arithmetic/reading/glossary.csv")
     return {r["name"]: Definition(r["dtype"], r["meaning"]) for r in rows if r["group"] in groups}
 
 

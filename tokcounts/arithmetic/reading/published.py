@@ -6,10 +6,8 @@
 __all__ = ['download_published', 'read_published']
 
 # %% ../../../nbs/arithmetic/reading/02_published.ipynb #20b9e712
-import csv
 import os
 import warnings
-from importlib import resources
 from pathlib import Path
 
 import pandas as pd
@@ -17,14 +15,13 @@ from tqdm import tqdm
 
 from .results import REQUIRED, read_arithmetic
 from ...base.exceptions import InputError, unknown_choice
-from ...base.files import DownloadError, StrPath, download, git_blob_hash
+from ...base.files import DownloadError, StrPath, download, git_blob_hash, packaged_table
 from ...probing.reading import open_results
 
 # %% ../../../nbs/arithmetic/reading/02_published.ipynb #5eeff103
 _REPOSITORY, _COMMIT = "aadityasingh/TokenizationCounts", "3068ec74f8a76732795978503c30d6be718a6917"
 URL = f"https://raw.githubusercontent.com/{_REPOSITORY}/{_COMMIT}/results"
-_LISTING = resources.files("tokcounts.arithmetic.reading") / "published.csv"
-FILES = {r["file"]: r["git_blob_sha1"] for r in csv.DictReader(_LISTING.read_text().splitlines())}
+FILES = {r["file"]: r["git_blob_sha1"] for r in packaged_table("arithmetic/reading/published.csv")}
 
 # %% ../../../nbs/arithmetic/reading/02_published.ipynb #c27ed93c
 def published_folder(folder: StrPath | None = None) -> Path:

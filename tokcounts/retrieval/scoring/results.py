@@ -6,7 +6,6 @@
 __all__ = ['read_retrieval_results', 'retrieval_samples']
 
 # %% ../../../nbs/retrieval/scoring/03_results.ipynb #55bad45e
-import functools
 import json
 import os
 from collections.abc import Iterable
@@ -25,51 +24,11 @@ from tokcounts.probing.reading import (
 )
 from .structure import Function
 from .verdicts import VERDICTS
-from ...tables.schema import Column, Origin, refuse, with_types
+from ...tables.schema import Origin, packaged_schema, refuse, with_types
 
 # %% ../../../nbs/retrieval/scoring/03_results.ipynb #2b286e21
 FORMAT_VERSION = 1
-_filled = functools.partial(Column, optional=False)  # no cell may be empty
-COLUMNS = {
-    "model": _filled("label", "The model that answered"),
-    "dataset": _filled("label", "The dataset's file name"),
-    "record": _filled("integer", "The prompt's place in that file, from 0"),
-    "key": _filled("label", "The true assertion. Prompts that share it form a cluster"),
-    "variant": _filled("label", "The task"),
-    "max_prompt_tokens": _filled("integer", "The length that the dataset was made for"),
-    "num_distractors": _filled("integer", "How many distractor functions the prompt has"),
-    "comments": _filled("label", "`none`, `calls`, `called_by` or `both`, perhaps with `_one_hop`"),
-    "comment_template": Column("label", "`calls_called_by` or `function_names_only`"),
-    "comment_position": Column("label", "`before` or `after` the function"),
-    "return_type": Column("label", "`string` or `integer`"),
-    "return_length": Column("integer", "The characters in a value"),
-    "function_name": Column("label", "`random` or `fixed` names"),
-    "filler": _filled("label", "Where the other code came from"),
-    "tokenizer": Column("label", "The dataset's tokenizer, which counts the tokens below"),
-    "prompt_token_count": _filled("integer", "The prompt's length"),
-    "forward_references": _filled("integer", "The chain's calls to a function defined later"),
-    "spread": _filled("integer", "Tokens from the chain's first snippet to the end of its last"),
-    "value_depth": _filled("number", "Where the (first) value's snippet starts, from 0 to 1"),
-    "key_depth": _filled("number", "Where the key function's snippet starts, from 0 to 1"),
-    "status": _filled("label", "`ok` if every sample was scored, or else why one was not"),
-    "scored": _filled("integer", "How many samples count towards accuracy"),
-    "right": _filled("integer", "How many of those are right"),
-    "expected_logprob": Column("number", "ln of the expected literal's probability"),
-    "constrained": _filled("flag", "Whether `force_decode_regex` was enforced"),
-    "chat": _filled("flag", "Whether the prompt was sent as a chat message"),
-    "temperature": _filled("number", "As asked for"),
-    "top_p": _filled("number", "As asked for"),
-    "seed": _filled("integer", "Of the samples and the subset"),
-    "dropped_settings": Column("label", "Settings that the server did not honour"),
-    "error": Column("text", "Why a sample got no reply"),
-    "verdicts": _filled("text", "A word for each sample, joined by spaces"),
-    "responses": _filled("text", "A JSON list of each sample's text"),
-    "chain": _filled("text", "A JSON list of `[start, end, name, returns]`, in characters"),
-    "distractors": _filled("text", "The same for the distractors"),
-    "prompt_length": _filled("integer", "The prompt's length in characters"),
-    "prompt_sha1": _filled("text", "The prompt's hash, as in the dataset"),
-    "format_version": _filled("integer", "The version of this layout"),
-}
+COLUMNS = packaged_schema("retrieval/scoring/columns.csv")
 
 # %% ../../../nbs/retrieval/scoring/03_results.ipynb #fa8b980b
 UNSCORED = {

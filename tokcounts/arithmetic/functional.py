@@ -19,12 +19,11 @@ from tqdm.auto import tqdm
 
 from .asking.design import DEFAULT_SYSTEM_PROMPT, Condition, condition_columns
 from .asking.formatting import ProblemFormat, make_format_number, name_format
-from .asking.trials import Setup, reply_rows
-from .probe import plan_trials
+from .probe import Setup, plan_trials, reply_rows
 from .reading.results import results_frame
 from ..base.exceptions import InputError, check_count
 from ..probing.probe import Trial
-from ..probing.running import claim_results, model_tokenizer, run_plan
+from ..probing.runs import claim_results, model_tokenizer, run_plan
 from ..querying.models import load_model
 from ..querying.records import Backend, Message, Reply, Request
 from ..querying.runner import ask

@@ -165,7 +165,12 @@ def download(url: str, path: StrPath, git_blob_sha1: str, *, max_bytes: int = 2*
     return target
 
 # %% ../../nbs/base/01_files.ipynb #382fb9a7
+def packaged_text(path: str) -> str:
+    """The text of the data file at `path` in the package."""
+    return resources.files("tokcounts").joinpath(path).read_text(encoding="utf-8")
+
+
 def packaged_table(path: str) -> list[dict[str, str]]:
     """The rows of the CSV file at `path` in the package."""
-    lines = resources.files("tokcounts").joinpath(path).read_text(encoding="utf-8").splitlines()
+    lines = packaged_text(path).splitlines()
     return list(csv.DictReader(line for line in lines if not line.startswith("#")))

@@ -58,7 +58,7 @@ def _check_out(args: argparse.Namespace) -> None:
 def run(args: argparse.Namespace) -> int:
     """Print the report, and write the analysed rows if asked."""
     from tokcounts.arithmetic.display.conditions import ARITHMETIC, analysed
-    from tokcounts.probes.built_in import ARITHMETIC_LAYOUT, read_any, with_parser
+    from tokcounts.probes.layouts import ARITHMETIC_LAYOUT, read_any, with_parser
     from tokcounts.tables.table_files import write_table
 
     if args.out is not None:

@@ -17,9 +17,9 @@ if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
 
-    from tokcounts.probing.running import Run
+    from tokcounts.probing.runs import Run
     from tokcounts.querying.records import Backend
-    from tokcounts.retrieval.scoring.selection import Chosen
+    from tokcounts.retrieval.scoring.prompts import Chosen
 
 # %% auto #0
 __all__ = []
@@ -76,7 +76,7 @@ def _retrieval_prompts(tokenizer: str) -> list[Chosen]:
     import email
 
     from tokcounts.retrieval.generating.generation import generate_dataset
-    from tokcounts.retrieval.scoring.selection import select_prompts
+    from tokcounts.retrieval.scoring.prompts import select_prompts
 
     with tempfile.TemporaryDirectory() as folder:
         return select_prompts(
@@ -134,7 +134,7 @@ def _forward_references(table: pd.DataFrame) -> str:
 def _save_figure(figure: Figure | None, results: Path | None) -> None:
     """Save `figure` beside the `results`, and list all that the demo wrote."""
     from tokcounts.probing.charts import save_figures
-    from tokcounts.probing.manifests import manifest_path
+    from tokcounts.probing.runs import manifest_path
 
     assert results is not None
     drawn = {f"{results.stem}.accuracy": figure} if figure else {}
@@ -143,11 +143,11 @@ def _save_figure(figure: Figure | None, results: Path | None) -> None:
 
 
 def _arithmetic_demo(args: argparse.Namespace) -> int:
-    from tokcounts.arithmetic.asking.presets import DEMO
+    from tokcounts.arithmetic.asking.named_experiments import DEMO
     from tokcounts.arithmetic.errors.analysis import add_error_analysis
     from tokcounts.arithmetic.probe import plan_experiment
     from tokcounts.probes.any_probe import analyze, plot_accuracy
-    from tokcounts.probing.running import model_tokenizer
+    from tokcounts.probing.runs import model_tokenizer
 
     def report(finished: Run) -> None:
         df = add_error_analysis(finished.table)

@@ -39,9 +39,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 # %% ../../nbs/cli/08_evaluate.ipynb #08b795de
 def run(args: argparse.Namespace) -> int:
     """Score the model, and print the report."""
-    from tokcounts.probing.running import Run
+    from tokcounts.probing.runs import Run
     from tokcounts.retrieval.probe import Retrieval, Sampling, plan_retrieval
-    from tokcounts.retrieval.scoring.selection import select_prompts
+    from tokcounts.retrieval.scoring.prompts import select_prompts
     from tokcounts.retrieval.scoring.summary import retrieval_report
 
     def report(finished: Run) -> None:

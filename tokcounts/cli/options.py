@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 from ..base.exceptions import InputError
 
 if TYPE_CHECKING:
-    from tokcounts.probing.running import Plan, Run
+    from tokcounts.probing.runs import Plan, Run
     from tokcounts.querying.records import Backend
 
 # %% auto #0
@@ -112,7 +112,7 @@ def run_and_report(
     plan: Plan, model: Backend, args: argparse.Namespace, report: Callable[[Run], None]
 ) -> int:
     """Estimate `plan`, or run, save and report it, as the flags say. Returns the exit status."""
-    from tokcounts.probing.running import estimate_plan, run_plan
+    from tokcounts.probing.runs import estimate_plan, run_plan
 
     options = {"cache": not args.no_cache, "price": args.price, "batch": args.batch}
     if args.dry_run:

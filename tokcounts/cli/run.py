@@ -39,7 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     """Run the experiment, and print the path of its results."""
     from tokcounts.arithmetic.probe import chosen_experiment, plan_experiment
-    from tokcounts.probing.running import model_tokenizer
+    from tokcounts.probing.runs import model_tokenizer
 
     experiment = chosen_experiment(args.experiment, args.problems)
     if args.max_tokens is not None:

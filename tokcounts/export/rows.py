@@ -16,14 +16,14 @@ import pyarrow as pa
 
 from ..arithmetic.asking.design import Experiment
 from ..arithmetic.probe import Arithmetic, chosen_experiment
-from ..arithmetic.reading.postprocessing import PARSERS
+from ..arithmetic.reading.scoring import PARSERS
 from ..base.exceptions import InputError, unknown_choice
 from .scorers import trial_key
 from ..probing.probe import Probe, Trial
 from ..probing.results import answer_text, chosen_trials
 from ..querying.prompts import few_shot_text
 from ..retrieval.probe import Retrieval
-from ..retrieval.scoring.selection import Datasets, distractor_values, select_prompts
+from ..retrieval.scoring.prompts import Datasets, distractor_values, select_prompts
 from ..retrieval.scoring.verdicts import first_literal
 
 # %% ../../nbs/export/01_rows.ipynb #47a62446

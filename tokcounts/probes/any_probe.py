@@ -16,24 +16,17 @@ from ..arithmetic.display.figures import arithmetic_figure_table, plot_arithmeti
 from ..arithmetic.probe import chosen_experiment, plan_experiment
 from ..base.exceptions import InputError, unknown_choice
 from ..base.files import StrPath
-from tokcounts.probes.built_in import (
-    ARITHMETIC_LAYOUT,
-    COMMON_LAYOUT,
-    layout_of_columns,
-    read_any,
-    with_parser,
-)
+from . import layouts
+from .layouts import ARITHMETIC_LAYOUT, ResultsLayout, with_parser
 from ..probing.accuracy import Outcomes, accuracy_table
 from ..probing.charts import accuracy_figure
 from ..probing.comparison import Contrast, comparison_table
-from ..probing.layout import ResultsLayout, common_layout
 from ..probing.probe import Probe
 from ..probing.report import Report
 from ..probing.results import plan_probe
-from ..probing.running import Plan, estimate_plan, model_tokenizer, run_plan
-from ..querying.estimates import Estimate
+from ..probing.runs import Plan, estimate_plan, model_tokenizer, run_plan
 from ..querying.records import Backend
-from ..querying.runner import model_and_options
+from ..querying.runner import Estimate, model_and_options
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -84,7 +77,7 @@ def read_results(
     sheet: str | None = None,  # of a workbook that holds several tables
 ) -> pd.DataFrame:
     """The rows of one or more results files of any probe, in order, with a fresh index."""
-    return read_any(path_or_paths, sheet)[1]
+    return layouts.read_any(path_or_paths, sheet)[1]
 
 # %% ../../nbs/probes/01_any_probe.ipynb #de938a90
 def _layout(df: pd.DataFrame, probe: Probe | None = None) -> ResultsLayout:
@@ -92,14 +85,14 @@ def _layout(df: pd.DataFrame, probe: Probe | None = None) -> ResultsLayout:
         raise InputError(
             f"Expected results as a DataFrame, not {type(df).__name__}. See read_results."
         )
-    layout = layout_of_columns(df.columns)
+    layout = layouts.layout_of_columns(df.columns)
     if probe is None:
         return layout
     if not isinstance(probe, Probe):
         raise InputError(f"probe must be an instance of a Probe, not {probe!r}.")
-    if layout is not COMMON_LAYOUT or not df["probe"].eq(probe.name).all():
+    if layout is not layouts.COMMON_LAYOUT or not df["probe"].eq(probe.name).all():
         raise InputError(f"These are not all results of the probe {probe.name}.")
-    return common_layout(probe)
+    return layouts.common_layout(probe)
 
 
 def _outcomes(df: pd.DataFrame, parser: str | None) -> Outcomes:
@@ -197,7 +190,7 @@ def inspector(
 ) -> Any:
     """A widget that filters results and steps through them. Its `selection` is a DataFrame."""
     if isinstance(df, str | os.PathLike | list | tuple | Iterator):
-        layout, table = read_any(df)
+        layout, table = layouts.read_any(df)
         layout = layout if probe is None else _layout(table, probe)
     else:
         table = cast("pd.DataFrame", df)

@@ -19,18 +19,10 @@ import pandas as pd
 
 from ..base.exceptions import InputError
 from ..base.files import StrPath
-from .manifests import find_manifest, is_unedited
+from .runs import find_manifest, is_unedited
+from ..tables import schema
 from ..tables.cells import as_text, cell_text, name_key, text_column
-from tokcounts.tables.schema import (
-    MISSING,
-    Column,
-    Origin,
-    Witness,
-    no_witness,
-    positions,
-    to_natural_type,
-    with_types,
-)
+from ..tables.schema import Column, Origin, positions, with_types
 from ..tables.table_files import check_columns, read_cells, unguard_column
 
 # %% ../../nbs/probing/02_reading.ipynb #5647b344
@@ -102,7 +94,7 @@ def _without_row_numbers(cells: pd.DataFrame) -> pd.DataFrame:
 def _without_own_status(df: pd.DataFrame, ours: Collection[str], origin: Origin) -> pd.DataFrame:
     if not ours or "status" not in df or "own_status" in df:
         return df
-    words = {cell_text(word).strip() for word in df["status"].unique()} - {*MISSING}
+    words = {cell_text(word).strip() for word in df["status"].unique()} - {*schema.MISSING}
     if not words or any(word.lower() in ours for word in words):
         return df
     message = f"{origin.name}: the column status has none of our words, and is kept as own_status."
@@ -160,7 +152,7 @@ def read_typed(
     required: Collection[str],
     check: Callable[[pd.DataFrame, ResultsFile], pd.DataFrame] | None = None,
     *,
-    witness: Witness = no_witness,
+    witness: schema.Witness = schema.no_witness,
 ) -> pd.DataFrame:
     """The rows of all `files` in order, typed, with a fresh index.
 
@@ -176,7 +168,7 @@ def read_typed(
         frames.append(check(df, replace(file, cells=cells)) if check else df)
     table: dict[Any, pd.Series] = dict(_joined(frames, columns).items())
     for name in table.keys() - columns.keys():
-        table[name] = to_natural_type(unguard_column(as_text(table[name])))
+        table[name] = schema.to_natural_type(unguard_column(as_text(table[name])))
     return pd.DataFrame(table, copy=False)
 
 # %% ../../nbs/probing/02_reading.ipynb #c54cb8fa

@@ -13,6 +13,7 @@ from typing import Any, Literal, NamedTuple
 
 from ..base.exceptions import InputError, check_count, unknown_choice
 from .prices import Meter, Tariff
+from ..tokens.chunks import CUTS
 
 # %% ../../nbs/querying/00_records.ipynb #00e1cf1a
 class Message(NamedTuple):
@@ -29,9 +30,6 @@ def _as_message(turn: Any) -> Message:
         case {"role": str(role), "content": str(content)} | (str(role), str(content)):
             return Message(role, content)
     raise InputError(f"A message is a role and a text, not {turn!r}.")
-
-# %% ../../nbs/querying/00_records.ipynb #b111e2c0
-CUTS = ("l2r", "r2l", "single")
 
 # %% ../../nbs/querying/00_records.ipynb #e5169a66
 @dataclass(frozen=True, slots=True)

@@ -18,20 +18,18 @@ import pandas as pd
 
 from ..base.exceptions import InputError, check_count
 from ..base.files import StrPath
-from ..base.sequences import OnDemand
-from ..probing.probe import Probe, Score, Trial
-from ..probing.running import Plan, Replies, estimate_plan, run_plan
-from ..querying.estimates import Estimate
+from ..probing.probe import OnDemand, Probe, Score, Trial
+from ..probing.runs import Plan, Replies, estimate_plan, run_plan
 from ..querying.records import Backend, Message, Reply, Request
-from ..querying.runner import model_and_options
-from .scoring.results import COLUMNS, FORMAT_VERSION, UNSCORED
-from tokcounts.retrieval.scoring.selection import (
+from ..querying.runner import Estimate, model_and_options
+from tokcounts.retrieval.scoring.prompts import (
     Chosen,
     Datasets,
     distractor_values,
     seeded_number,
     select_prompts,
 )
+from .scoring.results import COLUMNS, FORMAT_VERSION, UNSCORED
 from .scoring.summary import PROMPT_CONDITIONS
 from .scoring.verdicts import score_literal
 from ..tokens.tokenizing import Tokenizer

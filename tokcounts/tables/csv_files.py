@@ -22,16 +22,8 @@ import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
 from ..base.exceptions import InputError
-from tokcounts.tables.cells import (
-    HEADER_SEARCH_ROWS,
-    check_shape,
-    filled,
-    find_header,
-    frame_of,
-    match_header,
-    name_key,
-    warn_of_rows_above,
-)
+from . import cells
+from .cells import filled, frame_of, match_header, name_key
 
 # %% ../../nbs/tables/02_csv_files.ipynb #909aea5d
 _QUOTED = r'(?<![^,;\t| \r\n])"(?:[^"]|"")*+"(?![^,;\t| \r\n])'  # a whole cell, at any separator
@@ -55,7 +47,7 @@ def _header_line(lines: list[str], *required: Collection[str]) -> tuple[int, str
     """The position of the header among `lines`, and the separators that it may have."""
     if not any(required):  # with no names to go by, neither a title nor a space differs from data
         return next((at for at, line in enumerate(lines) if line.strip(" \t\r\n,;")), 0), "\t;,|"
-    position = find_header([_ANY_SEPARATOR.split(line) for line in lines], *required)
+    position = cells.find_header([_ANY_SEPARATOR.split(line) for line in lines], *required)
     ranks = {mark: match_header(lines[position].split(mark), *required).rank for mark in "\t;,| "}
     return position, "".join(mark for mark in ranks if ranks[mark] == max(ranks.values()))
 
@@ -80,7 +72,7 @@ def _rows_of(lines: list[str], separator: str) -> Iterator[list[str]]:
 def _find_layout(data: bytes, *required: Collection[str]) -> _Layout:
     stated = _STATED_SEPARATOR.match(data)
     start = stated.end() if stated else 0
-    found = islice(_LINE.finditer(data, start, start + _HEAD_BYTES), HEADER_SEARCH_ROWS)
+    found = islice(_LINE.finditer(data, start, start + _HEAD_BYTES), cells.HEADER_SEARCH_ROWS)
     head = [match[0] for match in found]
     lines = [line.decode("utf-8", "replace") for line in head]
     position, candidates = _header_line(lines, *required)
@@ -100,7 +92,7 @@ def _split(
         others[row.actual_columns][first + row.number - 1] = row.text
         return "skip"
 
-    check_shape(name, data.count(b"\n") or data.count(b"\r"), width)
+    cells.check_shape(name, data.count(b"\n") or data.count(b"\r"), width)
     names = [str(position) for position in range(width)]
     one_block = min(len(data) + 1, 2**31 - 1)  # so that a cell may have any length
     table = arrow_csv.read_csv(
@@ -210,7 +202,7 @@ def read_delimited(name: object, data: bytes, *required: Collection[str]) -> pd.
     header, match = layout.header, match_header(layout.header, *required)
     if match.missing or not header:
         return frame_of(header, [], 0)  # the missing column is the fault to report
-    warn_of_rows_above(name, layout.above, header)
+    cells.warn_of_rows_above(name, layout.above, header)
     data = _without_padding(data[layout.start :], layout)
     _check_quotes(name, data, layout)
     regular, ragged = _split(name, data, layout.separator, len(header), len(layout.above) + 1)

@@ -18,16 +18,8 @@ from typing import Any
 import pandas as pd
 
 from ..base.exceptions import InputError, unknown_choice
-from tokcounts.tables.cells import (
-    as_text,
-    cell_text,
-    check_shape,
-    filled,
-    find_header,
-    frame_of,
-    match_header,
-    warn_of_rows_above,
-)
+from . import cells
+from .cells import cell_text, check_shape, frame_of
 from .text_files import check_size
 
 # %% ../../nbs/tables/03_xlsx_parquet_json.ipynb #47fd830b
@@ -78,7 +70,7 @@ def _sheets(name: object, data: bytes) -> _Sheets:
 def _table_sheet(name: object, sheets: _Sheets, *required: Collection[str]) -> str:
     """The title of the sheet whose header comes closest to the `required` names."""
     matches = {
-        title: match_header(rows[find_header(rows, *required)], *required)
+        title: cells.match_header(rows[cells.find_header(rows, *required)], *required)
         for title, rows in sheets.items()
     }
     best = max(matches, key=lambda title: matches[title].rank)
@@ -112,12 +104,12 @@ def read_workbook(
         if sheet not in sheets:
             raise unknown_choice("sheet", sheet, sheets)
         sheets = {sheet: sheets[sheet]}
-    sheets = {title: rows for title, rows in sheets.items() if any(map(filled, rows))}
+    sheets = {title: rows for title, rows in sheets.items() if any(map(cells.filled, rows))}
     if not sheets:
         return pd.DataFrame()
     rows = sheets[_table_sheet(name, sheets, *required)]
-    at = find_header(rows, *required)
-    warn_of_rows_above(name, rows[:at], rows[at])
+    at = cells.find_header(rows, *required)
+    cells.warn_of_rows_above(name, rows[:at], rows[at])
     return frame_of(rows[at], rows[at + 1 :], at + 2)
 
 # %% ../../nbs/tables/03_xlsx_parquet_json.ipynb #6a0a2e46
@@ -145,7 +137,7 @@ def read_parquet(name: object, data: bytes) -> pd.DataFrame:
         else pd.Series(column.to_pylist(), dtype="float32" if column.type == "float" else object)
         for column in table.columns
     ]
-    frame = pd.DataFrame(dict(enumerate(map(as_text, columns))))
+    frame = pd.DataFrame(dict(enumerate(map(cells.as_text, columns))))
     return frame.set_axis(table.column_names, axis=1).set_axis(frame.index + 1)
 
 # %% ../../nbs/tables/03_xlsx_parquet_json.ipynb #52fe2535

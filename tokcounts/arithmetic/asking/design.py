@@ -19,7 +19,8 @@ from .draws import MAX_PROBLEMS, MAX_SEED, MAX_SHOTS
 from .formatting import get_operation, parse_format
 from .sampling import carry_recipes, check_signature, length_pairs
 from ...base.exceptions import InputError, check_count, unknown_choice
-from ...querying.records import CUTS, Request
+from ...querying.records import Request
+from ...tokens.chunks import CUTS
 
 # %% ../../../nbs/arithmetic/asking/03_design.ipynb #6c5da9b7
 def _check_types(owner: object, kind: type | UnionType, wanted: str, *names: str) -> None:

@@ -19,16 +19,11 @@ from typing import IO, Any, NamedTuple
 import pandas as pd
 
 from ..asking.formatting import NumberFormat, get_operation, parse_format
-from tokcounts.arithmetic.errors.number_cuts import (
-    cut_number,
-    digits_of,
-    tokenizer_name,
-    vocabulary,
-)
+from ..errors import number_cuts
 from ..reading.problems import carry_marks
 from ...base.exceptions import InputError, unknown_choice
-from ...base.style import escape, styled, use_colour
-from ...querying.records import CUTS
+from ...base.style import escape, style_sheet, styled, use_colour
+from ...tokens.chunks import CUTS
 
 # %% ../../../nbs/arithmetic/display/03_column_sum.ipynb #dd9468dd
 class Number(NamedTuple):
@@ -52,7 +47,7 @@ class _Line(NamedTuple):
 
 
 def _line(label: str, number: Number) -> _Line:
-    tokens = [at for at, piece in enumerate(number.pieces) for _ in digits_of(piece)]
+    tokens = [at for at, piece in enumerate(number.pieces) for _ in number_cuts.digits_of(piece)]
     cells = [_Cell(*pair) for pair in itertools.zip_longest(str(abs(number.value)), tokens)]
     return _Line(label, [_Cell("-"), *cells] if number.value < 0 else cells, number)
 
@@ -96,8 +91,8 @@ def tokenized(
     written: str | None = None,  # its text, with any space before it
 ) -> Number:
     """`value` with its tokens and their ranks."""
-    pieces, _ = cut_number(str(abs(value)), number_format, tokenizer, cut, written)
-    known = vocabulary(tokenizer)
+    pieces, _ = number_cuts.cut_number(str(abs(value)), number_format, tokenizer, cut, written)
+    known = number_cuts.vocabulary(tokenizer)
     return Number(value, pieces, [known.ranks.get(piece) if known else None for piece in pieces])
 
 # %% ../../../nbs/arithmetic/display/03_column_sum.ipynb #564903d6
@@ -105,7 +100,7 @@ def _ranks_text(lines: list[_Line], width: int) -> str:
     rows = []
     for label, _, number in lines:
         if number and any(rank is not None for rank in number.ranks):
-            pairs = zip(map(digits_of, number.pieces), number.ranks, strict=True)
+            pairs = zip(map(number_cuts.digits_of, number.pieces), number.ranks, strict=True)
             listed = "  ".join(f"{piece}:{'?' if rank is None else rank}" for piece, rank in pairs)
             rows += textwrap.wrap(
                 listed, width, initial_indent=f"{label:>6}  ", subsequent_indent=" " * 8
@@ -140,16 +135,7 @@ def _verdict(answer: int | None, truth: int) -> str:
 
 # %% ../../../nbs/arithmetic/display/03_column_sum.ipynb #55cb5309
 KEY = "Each block of colour is a token. Under it is its rank: the lower, the more frequent."
-_CSS = """<style>
-.tc-sum{display:grid;justify-content:start;text-align:center;margin:.3em 0;overflow-x:auto}
-.tc-sum>i{font-style:normal;font-size:1.15em;line-height:1.55}
-.tc-sum>b{font-weight:400;text-align:right;padding-right:.7em;align-self:center;opacity:.72}
-.tc-sum>small{font-size:.66em;line-height:1.3;margin-bottom:3px;opacity:.8;overflow:hidden}
-.tc-sum>hr{grid-column:1/-1;width:100%;margin:2px 0 5px;border:0;border-top:1.5px solid;opacity:1}
-.tc-sum>.tc-cut{margin-left:3px}
-.tc-sum>.tc-carry{font-size:.85em;opacity:.72}
-.tc-sum>.tc-wrong{box-shadow:inset 0 0 0 2px;border-radius:3px}
-</style>"""
+_CSS = style_sheet("arithmetic/display/column_sum.css")
 
 # %% ../../../nbs/arithmetic/display/03_column_sum.ipynb #eedf4fb8
 def _line_html(line: _Line) -> str:
@@ -263,7 +249,7 @@ def pretty_print(
     answer = None if pd.isna(answer) is True else _integer("answer", answer)
     if cut is not None and cut not in CUTS:
         raise unknown_choice("cut", cut, CUTS)
-    if vocabulary(name := tokenizer_name(tokenizer, None)) is None:
+    if number_cuts.vocabulary(name := number_cuts.tokenizer_name(tokenizer, None)) is None:
         from tokcounts.tokens.tokenizing import load_tokenizer
 
         load_tokenizer(tokenizer)  # for its account of why it can't be had

@@ -14,7 +14,6 @@ from numpy.typing import NDArray
 
 from ..errors.analysis import add_error_analysis
 from ..reading.postprocessing import ensure_processed, post_process_df
-from ...base.exceptions import InputError
 from ...base.style import printable, shorten
 from ...probing.accuracy import Outcomes, share_right, tally
 from ...probing.conditions import Conditions
@@ -78,10 +77,6 @@ _DEFAULTS: dict[str, Any] = {"operation": "addition", "with_equals": True, FORMA
 
 def scored(df: pd.DataFrame, parser: str | None = None) -> pd.DataFrame:
     """`df` with its replies read and with every condition column. A `parser` reads them anew."""
-    if not isinstance(df, pd.DataFrame):
-        raise InputError(
-            f"Expected results as a DataFrame, not {type(df).__name__}. See read_results."
-        )
     df = post_process_df(df, parser) if parser else ensure_processed(df)
     absent = {column: _DEFAULTS.get(column) for column in ARITHMETIC.names if column not in df}
     gaps = {c: df[c].fillna(usual) for c, usual in _DEFAULTS.items() if c in df and df[c].hasnans}

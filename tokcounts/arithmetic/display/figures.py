@@ -15,17 +15,8 @@ import numpy as np
 import pandas as pd
 
 from ..asking.formatting import CUSTOM, SEPARATOR_NAMES, parse_format
-from tokcounts.arithmetic.display.conditions import (
-    ANSWER,
-    ARITHMETIC,
-    FORMAT,
-    REPEAT,
-    STYLE,
-    analysed,
-    arithmetic_outcomes,
-    problem_ids,
-    scored,
-)
+from . import conditions
+from .conditions import ANSWER, ARITHMETIC, FORMAT, scored
 from ...base.exceptions import unknown_choice
 from ...base.style import BLUE, GREY, ORANGE, RED, printable
 from ...probing import charts
@@ -44,7 +35,7 @@ __all__ = ['plot_accuracy_by_shots', 'plot_accuracy_by_separator', 'plot_accurac
 
 # %% ../../../nbs/arithmetic/display/01_figures.ipynb #347ebf3f
 _PANELS = ("model", "operation", "system_prompt", "opening_message")
-_TOKENS = (FORMAT, REPEAT, ANSWER, "cut")  # the conditions that move token boundaries
+_TOKENS = (FORMAT, conditions.REPEAT, ANSWER, "cut")  # the conditions that move token boundaries
 
 
 def _keys(df: pd.DataFrame, *subject: str, series: Iterable[str] = _TOKENS) -> list[str]:
@@ -77,7 +68,7 @@ _LOOK = _ArithmeticStyle(ARITHMETIC, "problem", _PANELS, _COLOURS)
 
 def _chart(df: pd.DataFrame, table: pd.DataFrame, title: str, *notes: str) -> Chart:
     """`table`, which was made from the scored results `df`, with its words."""
-    return charts.captioned(arithmetic_outcomes(df), table, _LOOK, title, *notes)
+    return charts.captioned(conditions.arithmetic_outcomes(df), table, _LOOK, title, *notes)
 
 # %% ../../../nbs/arithmetic/display/01_figures.ipynb #5212bee2
 def plot_arithmetic_accuracy(
@@ -90,7 +81,7 @@ def plot_arithmetic_accuracy(
     df = scored(df)
     if by is None:
         by = ARITHMETIC.varying(df) or [FORMAT]
-    return charts.accuracy_figure(arithmetic_outcomes(df), by, title, note, _LOOK)
+    return charts.accuracy_figure(conditions.arithmetic_outcomes(df), by, title, note, _LOOK)
 
 # %% ../../../nbs/arithmetic/display/01_figures.ipynb #3ee0fe75
 def _having(df: pd.DataFrame, column: str, what: str) -> pd.DataFrame:
@@ -101,7 +92,7 @@ def _having(df: pd.DataFrame, column: str, what: str) -> pd.DataFrame:
 
 
 def _accuracy(df: pd.DataFrame, *subject: str, series: Iterable[str] = _TOKENS) -> pd.DataFrame:
-    return accuracy_table(arithmetic_outcomes(df), _keys(df, *subject, series=series))
+    return accuracy_table(conditions.arithmetic_outcomes(df), _keys(df, *subject, series=series))
 
 
 def accuracy_by_shots(df: pd.DataFrame) -> pd.DataFrame:
@@ -149,7 +140,7 @@ def plot_accuracy_by_separator(
 def accuracy_by_spacing(df: pd.DataFrame) -> pd.DataFrame:
     """Accuracy for each format and spacing, with the mean number of `problem_tokens`."""
     df = scored(df)
-    table = _accuracy(df, series=STYLE)
+    table = _accuracy(df, series=conditions.STYLE)
     if "problem_tokens" in df:
         codes = groups(df, keys_of(table), ARITHMETIC)[0]
         table["problem_tokens"] = df["problem_tokens"].astype(float).groupby(codes).mean()
@@ -234,7 +225,7 @@ def plot_accuracy_by_model_and_length_match(
 # %% ../../../nbs/arithmetic/display/01_figures.ipynb #c1571a01
 def _wrong_answers(df: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
     """The wrong answers of the right length, and the columns that tell their groups apart."""
-    df = analysed(df)
+    df = conditions.analysed(df)
     wrong = (df["reply_status"] == "answered") & ~df["answer_match"] & df["correct_ans_len"]
     if not wrong.any():
         raise NothingToDrawError("These results have no wrong answer of the right length.")
@@ -252,7 +243,7 @@ def _how_often(df: pd.DataFrame, keys: list[str], name: str, flags: pd.DataFrame
     values = flags.astype("Float64").to_numpy(float, na_value=np.nan)
     rows, columns = np.nonzero(~np.isnan(values))
     long = df[keys].iloc[rows].assign(**{name: flags.columns[columns]})
-    outcomes = Outcomes(long, ARITHMETIC, problem_ids(df)[rows], values[rows, columns])
+    outcomes = Outcomes(long, ARITHMETIC, conditions.problem_ids(df)[rows], values[rows, columns])
     return shares(outcomes, [*keys, name])
 
 
@@ -275,7 +266,7 @@ def plot_errors_by_digit(
     df: pd.DataFrame, *, title: str = "Where wrong answers are wrong", note: str = ""
 ) -> Figure:
     """The share of wrong answers that are wrong at each digit."""
-    df = analysed(df)
+    df = conditions.analysed(df)
     x = Axis("digit", "Digit of the answer, from the left")
     return _error_figure(df, errors_by_digit(df), x, title, note)
 
@@ -306,7 +297,7 @@ def plot_digit_error_sizes(
     df: pd.DataFrame, *, digit: int | None = None, title: str | None = None, note: str = ""
 ) -> Figure:
     """How far off a wrong `digit` is; by default the digit that is most often wrong."""
-    df = analysed(df)
+    df = conditions.analysed(df)
     table = digit_error_sizes(df, digit=digit)
     title = title or f"Size of the error at digit {table['digit'].iloc[0]}"
     x = Axis("size", "Distance from the true digit")
@@ -331,7 +322,7 @@ def plot_substituted_token_ranks(
     df: pd.DataFrame, *, token: int | None = None, title: str | None = None, note: str = ""
 ) -> Figure:
     """Whether a token with a wrong first digit tends to be a frequent token."""
-    df = analysed(df)
+    df = conditions.analysed(df)
     table = substituted_token_ranks(df, token=token)
     title = title or f"Frequency of what is written in place of token {table['token'].iloc[0]}"
     among = "Ranks are among the ten tokens that differ only in their first digit"
@@ -341,9 +332,9 @@ def plot_substituted_token_ranks(
 # %% ../../../nbs/arithmetic/display/01_figures.ipynb #939003b1
 def logprob_differences(df: pd.DataFrame) -> pd.DataFrame:
     """For each problem right in both, `answer_logprob` in a format or cut minus the baseline's."""
-    df = _having(analysed(df), "answer_logprob", "logprobs")
+    df = _having(conditions.analysed(df), "answer_logprob", "logprobs")
     sureness = df["answer_logprob"].astype(float).where(df["answer_match"])
-    outcomes = replace(arithmetic_outcomes(df), score=np.asarray(sureness, np.float64))
+    outcomes = replace(conditions.arithmetic_outcomes(df), score=np.asarray(sureness, np.float64))
     keys, parts = ARITHMETIC.varying(df, _PANELS), []
     for contrast in contrasts(outcomes, [FORMAT, "cut"]):
         if contrast.column == FORMAT:
@@ -379,10 +370,12 @@ def plot_logprob_differences(
     df: pd.DataFrame, *, title: str = "Difference in the answer's logprob", note: str = ""
 ) -> Figure:
     """How much surer the model is in one format than in another, when both are right."""
-    df = analysed(df)
+    df = conditions.analysed(df)
     table, notes = logprob_differences(df), ["Problems that both got right", note]
     compared = [FORMAT, "cut"]  # each comparison is of two formats, or of two cuts
-    chart = charts.captioned(arithmetic_outcomes(df), table, _LOOK, title, *notes, apart=compared)
+    chart = charts.captioned(
+        conditions.arithmetic_outcomes(df), table, _LOOK, title, *notes, apart=compared
+    )
     return charts.draw_panels(chart, charts.split(table, keys_of(table), _LOOK), _draw_differences)
 
 # %% ../../../nbs/arithmetic/display/01_figures.ipynb #0067f047
@@ -394,7 +387,7 @@ class _Kind(NamedTuple):
 
 def accuracy(df: pd.DataFrame) -> pd.DataFrame:
     """Accuracy in each condition."""
-    return accuracy_table(arithmetic_outcomes(scored(df)))
+    return accuracy_table(conditions.arithmetic_outcomes(scored(df)))
 
 
 _KINDS = [
@@ -423,7 +416,7 @@ def arithmetic_figure_table(df: pd.DataFrame, name: str) -> pd.DataFrame:
 # %% ../../../nbs/arithmetic/display/01_figures.ipynb #24117660
 def arithmetic_figures(df: pd.DataFrame) -> dict[str, Figure]:
     """Every figure that `df` has the data for, by name. A warning names the others."""
-    df = analysed(df)
+    df = conditions.analysed(df)
     if df.empty:
         raise NothingToDrawError("These results have no rows.")
     drawn, skipped = {}, dict[str, list[str]]()

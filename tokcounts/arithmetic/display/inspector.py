@@ -15,29 +15,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tokcounts.arithmetic.asking.formatting import (
-    CUSTOM,
-    ProblemFormat,
-    build_messages,
-    destringify_shot,
-    parse_format,
-)
+from ..asking import formatting
+from . import conditions
 from .column_sum import KEY, ColumnSum, Number, tokenized
-from tokcounts.arithmetic.display.conditions import (
-    ANSWER,
-    ARITHMETIC,
-    FORMAT,
-    REPEAT,
-    STYLE,
-    analysed,
-    arithmetic_outcomes,
-)
+from .conditions import ANSWER, ARITHMETIC, FORMAT, REPEAT
 from ..errors.analysis import answer_tokens
 from ..errors.logprobs import answer_places, parse_logprobs
 from ..errors.number_cuts import digits_of, tokenizer_name
-from ..reading.glossary import POST_PROCESSING, STORED
+from ..reading.results import POST_PROCESSING, STORED
 from ...base.exceptions import TokcountsError
-from ...base.style import escape, listing, muted, shorten, tokens_html, verbatim
+from ...base.style import escape, listing, muted, shorten, style_sheet, tokens_html, verbatim
 from ...probing.accuracy import Outcomes
 from ...probing.conditions import describe, groups, labels, same_values
 from ...probing.inspector import Stepper, dropdown, row_results
@@ -47,15 +34,7 @@ from ...tokens.tokenizing import Tokenizer, load_tokenizer
 
 # %% ../../../nbs/arithmetic/display/04_inspector.ipynb #53847f85
 Row = Mapping[str, Any]
-_CSS = """<style>
-.tc-panel{flex:1 1 440px;padding:.3em .8em .7em;border:1px solid #8885;border-radius:6px}
-.tc-reply{max-height:9em;overflow:auto}
-.tc-prompt{max-height:30em;overflow:auto;display:flex;flex-direction:column-reverse}
-.tc-top{display:grid;grid-template-columns:auto 50px 3.9em;gap:0 5px;align-items:center;
-  align-content:start;font-size:.9em;white-space:pre;padding:3px 7px;border-radius:4px;
-  background:#8882}
-.tc-top>:nth-child(3n){text-align:right}
-</style>"""
+_CSS = style_sheet("arithmetic/display/inspector.css")
 
 
 def _columns(df: pd.DataFrame) -> dict[str, Any]:
@@ -73,7 +52,7 @@ def _row(columns: Mapping[str, Any], position: int) -> Row:
 def sum_view(row: Row) -> str:
     """The row's sum in columns, and the start of its reply as written."""
     name, cut = tokenizer_name(row.get("tokenizer"), row["model"]), row["cut"]
-    asked, answered = parse_format(row[FORMAT]), parse_format(row[ANSWER])
+    asked, answered = formatting.parse_format(row[FORMAT]), formatting.parse_format(row[ANSWER])
     answer = None
     if row["answer"] is not None:
         tokens = answer_tokens(row)
@@ -133,22 +112,28 @@ def rebuilt_prompt(row: Row) -> tuple[tuple[Message, ...], bool]:
     """The row's conversation, and whether it is whole. If not, it is just the problem."""
     spaces = row["num_spaces"] or 0, row["num_trailing_spaces"] or 0
     try:
-        shots = [destringify_shot(shot) for shot in (row.get("shots") or "").split(",") if shot]
+        shots = [
+            formatting.destringify_shot(shot)
+            for shot in (row.get("shots") or "").split(",")
+            if shot
+        ]
     except TokcountsError:
         shots = []
-    messages = build_messages(
+    messages = formatting.build_messages(
         (row["num1"], row["num2"]),
         [shot[::-1] if row["flip_shots"] else shot for shot in shots],
-        format_number=parse_format(row[FORMAT]),
-        format_answer=parse_format(row[ANSWER]),
-        format_repeat=parse_format(row[REPEAT]) if row[REPEAT] else None,
-        format_problem=ProblemFormat(*spaces, row["with_equals"], row["operation"]),
+        format_number=formatting.parse_format(row[FORMAT]),
+        format_answer=formatting.parse_format(row[ANSWER]),
+        format_repeat=formatting.parse_format(row[REPEAT]) if row[REPEAT] else None,
+        format_problem=formatting.ProblemFormat(*spaces, row["with_equals"], row["operation"]),
         system_prompt=row["system_prompt"],
         opening_message=row["opening_message"],
         operation=row["operation"],
     )
     stored = row.get("problem_msg")
-    custom = any((row[name] or "").startswith(CUSTOM) for name in (FORMAT, ANSWER, REPEAT))
+    custom = any(
+        (row[name] or "").startswith(formatting.CUSTOM) for name in (FORMAT, ANSWER, REPEAT)
+    )
     if stored == messages[-1].content and row["num_shots"] == len(shots) and not custom:
         return messages, True
     return (Message("user", stored or messages[-1].content),), False
@@ -194,7 +179,7 @@ class _Partners:
 
     def __init__(self, outcomes: Outcomes) -> None:
         df = outcomes.table
-        style_columns = list(dict.fromkeys([FORMAT, *ARITHMETIC.varying(df, STYLE)]))
+        style_columns = list(dict.fromkeys([FORMAT, *ARITHMETIC.varying(df, conditions.STYLE)]))
         self.style, styles = groups(df, style_columns, ARITHMETIC)
         self.names = labels(styles, ARITHMETIC)
         keys = df[["model", "operation"]].assign(problem=outcomes.item)
@@ -218,8 +203,8 @@ class _Partners:
 
 # %% ../../../nbs/arithmetic/display/04_inspector.ipynb #0c088a86
 def _panel(row: Row, index: object, shown: list[str]) -> str:
-    heading = describe({name: row[name] for name in STYLE}, ARITHMETIC)
-    others = [name for name in shown if name not in STYLE]
+    heading = describe({name: row[name] for name in conditions.STYLE}, ARITHMETIC)
+    others = [name for name in shown if name not in conditions.STYLE]
     setting = describe({name: row[name] for name in [*others, "len_match"]}, ARITHMETIC)
     facts = filter(None, [setting, f"index {shorten(str(index), 40)}"])
     return (
@@ -245,8 +230,8 @@ _MENUS_IF_VARYING = {
 
 def arithmetic_inspector(df: pd.DataFrame) -> Stepper:
     """A widget for reading results row by row. Its `selection` is the filtered DataFrame."""
-    df = analysed(df)
-    outcomes, varying = arithmetic_outcomes(df), ARITHMETIC.varying(df)
+    df = conditions.analysed(df)
+    outcomes, varying = conditions.arithmetic_outcomes(df), ARITHMETIC.varying(df)
     shown = [name for name in ARITHMETIC.names if name in ("model", "num_shots", *varying)]
     columns, partners = _columns(df), _Partners(outcomes)
     styles = [(name, style) for style, name in enumerate(partners.names)]

@@ -16,15 +16,8 @@ from .kinds import answer_columns
 from .logprobs import parse_logprobs
 from .number_cuts import digits_of, tokenizer_name, vocabulary
 from .token_columns import INPUTS, cut_answer, token_columns
+from ..reading import postprocessing
 from ..reading.arrays import Values, narrowed, objects, values_of
-from tokcounts.arithmetic.reading.postprocessing import (
-    AnyRow,
-    ensure_processed,
-    extend_row,
-    plain_values,
-    processed_columns,
-    with_columns,
-)
 from ..reading.problems import Problems
 from ...base.exceptions import unknown_choice
 
@@ -52,16 +45,18 @@ def add_error_analysis(
 
     A frame that was post-processed keeps its reading. Any other is read strictly first.
     """
-    df = ensure_processed(df)
-    return with_columns(df, _error_columns(values_of(df), tokenize_dir))
+    df = postprocessing.ensure_processed(df)
+    return postprocessing.with_columns(df, _error_columns(values_of(df), tokenize_dir))
 
 # %% ../../../nbs/arithmetic/errors/05_analysis.ipynb #109e82e1
 def analyze_row_error(
-    row: AnyRow,  # a dict or a Series, post-processed or not
+    row: postprocessing.AnyRow,  # a dict or a Series, post-processed or not
     tokenize_dir: str | None = None,
 ) -> pd.Series:
     """`add_error_analysis` for one row: its own values, then the added ones."""
-    return extend_row(row, processed_columns, lambda values: _error_columns(values, tokenize_dir))
+    return postprocessing.extend_row(
+        row, postprocessing.processed_columns, lambda values: _error_columns(values, tokenize_dir)
+    )
 
 # %% ../../../nbs/arithmetic/errors/05_analysis.ipynb #a51b6fb0
 class AnswerToken(NamedTuple):
@@ -71,9 +66,9 @@ class AnswerToken(NamedTuple):
     rank: int | None  # lower is more frequent
 
 # %% ../../../nbs/arithmetic/errors/05_analysis.ipynb #de38a9be
-def answer_tokens(row: AnyRow) -> list[AnswerToken]:
+def answer_tokens(row: postprocessing.AnyRow) -> list[AnswerToken]:
     """The tokens of a post-processed row's answer; none if it has no answer or no known cuts."""
-    values = plain_values(row)
+    values = postprocessing.plain_values(row)
     if values["answer"] is None:
         return []
     name = values.get("answer_number_format") or values.get("problem_number_format") or "nosep"

@@ -13,7 +13,7 @@ import numpy as np
 import pyarrow as pa
 
 from ..reading.arrays import Array, from_arrow
-from ..reading.glossary import typed
+from ..reading.results import typed
 
 # %% ../../../nbs/arithmetic/errors/00_digits.ipynb #75ed00b1
 def number_items(counts: Array) -> tuple[Array, Array]:

@@ -13,8 +13,8 @@ import numpy as np
 from ..asking.formatting import OPERATIONS, NumberFormat, parse_format
 from .digits import Digits, errors_at
 from ..reading.arrays import Array, Values, digit_counts, distinct, objects
-from ..reading.glossary import ERROR_KINDS, typed
 from ..reading.problems import Problems
+from ..reading.results import ERROR_KINDS, typed
 
 # %% ../../../nbs/arithmetic/errors/01_kinds.ipynb #06e06554
 def powers_of_ten(exponents: Array, like: Array) -> Array:

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../../nbs/arithmetic/errors/02_number_cuts.ipynb #ae6dfef3
+# %% ../../../nbs/arithmetic/errors/02_number_cuts.ipynb #9c170c1e
 import functools
 import re
 from collections.abc import Callable, Mapping, Sequence
@@ -14,8 +14,32 @@ from dataclasses import dataclass
 from ..asking.formatting import NumberFormat
 from ..reading.strict import NOT_DIGITS
 from ...base.exceptions import TokcountsError
+from ...base.files import packaged_table
 from ...tokens.chunks import chunks, cut_digits
-from ...tokens.number_ranks import SHIPPED, number_ranks, shipped_ranks
+from ...tokens.tokenizing import Tokenizer, load_tokenizer, vocabulary_bytes
+
+# %% ../../../nbs/arithmetic/errors/02_number_cuts.ipynb #7d567a7b
+def number_ranks(tokenizer: Tokenizer) -> dict[str, int]:
+    """The id of each token that holds one run of digits, by its text."""
+    one_run = re.compile(rb"[^0-9]{0,3}[0-9]+[^0-9]{0,3}")
+    tokens = enumerate(vocabulary_bytes(tokenizer))
+    # Where a fallback byte spells the same text, the ordinary token comes later.
+    return {token.decode(errors="replace"): i for i, token in tokens if one_run.fullmatch(token)}
+
+# %% ../../../nbs/arithmetic/errors/02_number_cuts.ipynb #081a7407
+SHIPPED = {  # the column of each tokenizer
+    "cl100k_base": "cl100k_base",
+    "o200k_base": "o200k_base",
+    "allenai/OLMo-2-0425-1B-Instruct": "cl100k_base",
+    "HuggingFaceTB/SmolLM2-135M-Instruct": "SmolLM2",
+    "HuggingFaceTB/SmolLM2-360M-Instruct": "SmolLM2",
+}
+
+# %% ../../../nbs/arithmetic/errors/02_number_cuts.ipynb #4feb9a8a
+def shipped_ranks(name: str) -> dict[str, int]:
+    """The `number_ranks` of a tokenizer in `SHIPPED`, without loading it."""
+    rows, column = packaged_table("arithmetic/errors/number_ranks.csv"), SHIPPED[name]
+    return {row["digits"]: int(row[column]) for row in rows if row[column]}
 
 # %% ../../../nbs/arithmetic/errors/02_number_cuts.ipynb #79f38720
 PAPER_TOKENIZER = "cl100k_base"
@@ -68,8 +92,6 @@ def vocabulary(name: str | None) -> NumberVocabulary | None:
         ranks = shipped_ranks(name)
         cut = "l2r" if "10" in ranks else "single"
         return NumberVocabulary(ranks, functools.partial(cut_digits, cut=cut))
-    from tokcounts.tokens.tokenizing import load_tokenizer
-
     try:
         tokenizer = load_tokenizer(name)
     except TokcountsError:

@@ -13,22 +13,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..asking.formatting import parse_format
-from . import logprobs
+from . import logprobs, number_cuts
 from .digits import Digits, Tokens
-from tokcounts.arithmetic.errors.number_cuts import (
-    PAPER_TOKENIZER,
-    cut_number,
-    digits_of,
-    frequency_facts,
-    tokenizer_name,
-    vocabulary,
-)
 from ..reading.arrays import Array, Values, distinct, objects, per_distinct
-from ..reading.glossary import FREQUENCY, typed
+from ..reading.results import FREQUENCY, typed
 from ..reading.strict import NOT_DIGITS
 from ...base.exceptions import unknown_choice
 from ...tokens.chunks import CUTS, cut_digits
-from ...tokens.number_ranks import SHIPPED
 
 # %% ../../../nbs/arithmetic/errors/04_token_columns.ipynb #be0a04bb
 INPUTS = ("response", "answer_position", "extracted_formatted_answer", "tokenizer", "model", "cut")
@@ -65,9 +56,11 @@ def cut_answer(
         pieces, source = cut_digits(digits, tokenize_dir), "tokenize_dir"
     else:
         spaced = " " + written if start and response[start - 1 : start] == " " else written
-        generated = own if exact and digits_of(written) == digits else None
-        name = tokenizer_name(tokenizer, model)
-        pieces, source = cut_number(digits, parse_format(format_name), name, cut, spaced, generated)
+        generated = own if exact and number_cuts.digits_of(written) == digits else None
+        name = number_cuts.tokenizer_name(tokenizer, model)
+        pieces, source = number_cuts.cut_number(
+            digits, parse_format(format_name), name, cut, spaced, generated
+        )
     if own == pieces:
         return CutAnswer(pieces, source, places)
     matched = logprobs.match_pieces(pieces, own)
@@ -79,10 +72,12 @@ def _regular_cut(
 ) -> str | None:
     """Which of `CUTS` an answer follows, where that is known without looking at it."""
     number_format = parse_format(format_name)
-    predictable = tokenizer == PAPER_TOKENIZER or (tokenizer in SHIPPED and as_asked)
+    predictable = tokenizer == number_cuts.PAPER_TOKENIZER or (
+        tokenizer in number_cuts.SHIPPED and as_asked
+    )
     if cut or not predictable:
         return None
-    if (known := vocabulary(tokenizer)) and "10" not in known.ranks:
+    if (known := number_cuts.vocabulary(tokenizer)) and "10" not in known.ranks:
         return "single"
     return number_format.direction if number_format.chunk_size == 3 else None
 
@@ -117,7 +112,7 @@ def _entries_in_place(tokens: Tokens, entries: logprobs.Entries, inputs: Sequenc
     digits = tokens.digits
     before, total = _reply_digits(digits, entries.given, inputs)
     texts, codes = distinct(entries.tokens)
-    text_digits = objects(digits_of(text) for (text,) in texts)
+    text_digits = objects(number_cuts.digits_of(text) for (text,) in texts)
     # Where each entry, reply and token starts, counted in digits from the top of the table.
     entry_starts = np.append(0, np.cumsum(np.array([*map(len, text_digits)])[codes]))
     reply_starts = entry_starts[entries.offsets]
@@ -146,7 +141,7 @@ def _cut_all(
     else:
         cuts = per_distinct(_regular_cut, formats, values("format_match"), names, inputs[-1])
         evidence = np.where(entries.given, "logprobs", "tokenizer")
-        sources = np.where(names == PAPER_TOKENIZER, "format", evidence).astype(object)
+        sources = np.where(names == number_cuts.PAPER_TOKENIZER, "format", evidence).astype(object)
 
     # In bulk.
     begins = _beginnings(digits, cuts)
@@ -170,7 +165,7 @@ def _cut_all(
         for piece, place in zip(answer.pieces, answer.places, strict=True):
             begins[at], piece_at[at] = True, piece
             entry_at[at] = -1 if place is None else first_entry + place
-            at += len(digits_of(piece))
+            at += len(number_cuts.digits_of(piece))
 
     tokens = Tokens(digits, begins) if rows else tokens
     pieces = np.where(irregular[tokens.rows], piece_at[tokens.firsts], tokens.texts(digits.given))
@@ -196,15 +191,19 @@ def token_columns(
 ) -> dict[str, Any]:
     """Every column that depends on tokens."""
     entries, answered = logprobs.Entries(values("logprobs_json")), digits.lengths > 0
-    names = per_distinct(tokenizer_name, values("tokenizer"), values("model"))
+    names = per_distinct(number_cuts.tokenizer_name, values("tokenizer"), values("model"))
     tokens, pieces, at, sources = _cut_all(digits, formats, names, values, entries, tokenize_dir)
-    _warn_of_tokenizers({name for name in set(names[answered]) if vocabulary(name) is None})
+    _warn_of_tokenizers(
+        {name for name in set(names[answered]) if number_cuts.vocabulary(name) is None}
+    )
     by_row = {"token_source": typed("token_source", sources, answered)}
 
     comparable = (digits.lengths == digits.true_lengths)[tokens.rows]
     right = np.where(comparable, tokens.texts(digits.right), np.array(None))
     cases, codes = distinct(names[tokens.rows], pieces, right)
-    facts = [frequency_facts(vocabulary(name), *token) for name, *token in cases]
+    facts = [
+        number_cuts.frequency_facts(number_cuts.vocabulary(name), *token) for name, *token in cases
+    ]
     table = np.array(facts, float).reshape(-1, len(FREQUENCY))
     by_token = {name: table[codes, column] for column, name in enumerate(FREQUENCY)}
 

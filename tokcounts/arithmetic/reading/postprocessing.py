@@ -15,34 +15,25 @@ from typing import Any, Union, get_args
 import numpy as np
 import pandas as pd
 
-from ..asking.formatting import OPERATIONS, NumberFormat, parse_format
-from tokcounts.arithmetic.reading.arrays import (
-    Array,
-    Values,
-    digit_counts,
-    either,
-    formatted,
-    narrowed,
-    objects,
-    per_distinct,
-    values_of,
-)
-from .glossary import ERROR_COLUMN, POST_PROCESSING, typed
+from ..asking.formatting import OPERATIONS, parse_format
+from . import arrays, results as schema
+from .arrays import Array, Values, either, objects
 from .lenient import read_leniently
 from .problems import Problems, longest_chain
-from .results import LABELS, coerce_results
-from .strict import LONGEST_NUMBER, Reading, read_repeat, read_strictly
+from .results import coerce_results, typed
+from .scoring import PARSERS, read_reply
+from .strict import LONGEST_NUMBER, read_repeat
 from ...base.exceptions import InputError, unknown_choice
 from ...querying.records import Status
 from ...tables.schema import MISSING
 
 # %% ../../../nbs/arithmetic/reading/08_postprocessing.ipynb #6dab6850
 def _problem_columns(problems: Problems) -> dict[str, Any]:
-    len1, len2, length = map(digit_counts, (problems.num1, problems.num2, problems.truth))
+    len1, len2, length = map(arrays.digit_counts, (problems.num1, problems.num2, problems.truth))
     count, chain = problems.carries.sum(axis=1), longest_chain(problems.carries)
     facts = {
         "true_answer": problems.truth,
-        "formatted_true_answer": formatted(problems.truth, problems.answer_format),
+        "formatted_true_answer": arrays.formatted(problems.truth, problems.answer_format),
         "len1": len1,
         "len2": len2,
         "len_true_ans": length,
@@ -114,27 +105,11 @@ def _statuses(problems: Problems, responses: Array, reported: Array) -> Array:
 # %% ../../../nbs/arithmetic/reading/08_postprocessing.ipynb #2516909d
 def _plain_numbers(responses: Array, format_names: Array) -> Array:
     """The value of each reply that is only a number in its format, and None for the others."""
-    separators = per_distinct(lambda name: parse_format(name).separator, format_names)
+    separators = arrays.per_distinct(lambda name: parse_format(name).separator, format_names)
     digits = map(str.replace, responses, separators, itertools.repeat(""))
     numbers = objects(int(d) if d.isdecimal() and len(d) <= LONGEST_NUMBER else 0 for d in digits)
-    plain = formatted(narrowed(numbers, 10**18), format_names) == responses
+    plain = arrays.formatted(arrays.narrowed(numbers, 10**18), format_names) == responses
     return np.where(plain, numbers, np.array(None))
-
-# %% ../../../nbs/arithmetic/reading/08_postprocessing.ipynb #0d859937
-PARSERS = ("strict", "lenient")
-
-
-def _read_reply(
-    response: str,
-    offset: int,  # of the answer part
-    number_format: NumberFormat,
-    parser: str,
-    signed: bool,
-) -> Reading | None:
-    if parser == "lenient":
-        return read_leniently(response, number_format)
-    found = read_strictly(response[offset:], number_format.separator, signed=signed)
-    return Reading(found.number, found.text, offset + found.start) if found else None
 
 # %% ../../../nbs/arithmetic/reading/08_postprocessing.ipynb #58acaf0f
 def _answer_columns(
@@ -151,7 +126,7 @@ def _answer_columns(
         offset = response.find("=") + 1 if problems.repeat_format[row] else 0
         reading, signed = None, not problems.adds[row]
         if not unread[row]:
-            reading = _read_reply(response, offset, number_format, parsers[row], signed)
+            reading = read_reply(response, offset, number_format, parsers[row], signed)
         answers[row], written[row], starts[row] = reading or (None, None, 0)
         constructed[row] = number_format(reading.number) if reading else None
         part = response[offset:]
@@ -197,7 +172,7 @@ def processed_columns(values: Values, parser: str | None = None) -> dict[str, An
 
 # %% ../../../nbs/arithmetic/reading/08_postprocessing.ipynb #3765cb8f
 def _is_replaced(name: object, columns: Mapping[str, Any]) -> bool:
-    return name in columns or ERROR_COLUMN.fullmatch(str(name)) is not None
+    return name in columns or schema.ERROR_COLUMN.fullmatch(str(name)) is not None
 
 
 def with_columns(df: pd.DataFrame, columns: Mapping[str, Any]) -> pd.DataFrame:
@@ -218,13 +193,13 @@ def post_process_df(
     if parser not in PARSERS:
         raise unknown_choice("parser", parser, PARSERS)
     df = coerce_results(df)
-    return with_columns(df, processed_columns(values_of(df), parser))
+    return with_columns(df, processed_columns(arrays.values_of(df), parser))
 
 # %% ../../../nbs/arithmetic/reading/08_postprocessing.ipynb #cc150c22
 def readers_disagree(df: pd.DataFrame) -> pd.Series:
     """For each row, whether the strict and the lenient reader give different answers."""
     df = coerce_results(df)
-    values = values_of(df)
+    values = arrays.values_of(df)
     problems, responses = Problems(values), values("response")
     statuses = _statuses(problems, responses, values("status"))
     strict, lenient = (
@@ -244,10 +219,12 @@ def ensure_processed(df: pd.DataFrame) -> pd.DataFrame:
         allowed = ("Int64", "object") if dtype == "Int64" else (dtype,)  # long integers are objects
         return name in df and str(df[name].dtype) in allowed
 
-    typed_columns = all(intact(name, column.dtype) for name, column in POST_PROCESSING.items())
+    typed_columns = all(
+        intact(name, column.dtype) for name, column in schema.POST_PROCESSING.items()
+    )
     if typed_columns and df["parser"].notna().all():
         return df
-    return with_columns(df, processed_columns(values_of(df)))
+    return with_columns(df, processed_columns(arrays.values_of(df)))
 
 # %% ../../../nbs/arithmetic/reading/08_postprocessing.ipynb #5af874cd
 AnyRow = Union[Mapping[str, Any], "pd.Series"]
@@ -268,7 +245,7 @@ def plain_values(row: AnyRow) -> dict[str, Any]:
 # %% ../../../nbs/arithmetic/reading/08_postprocessing.ipynb #b8d70b06
 def _is_clean(row: Mapping[str, Any]) -> bool:
     operands = [row.get("num1"), row.get("num2")]
-    labels = [row[name] for name in LABELS if row.get(name) is not None]
+    labels = [row[name] for name in schema.LABELS if row.get(name) is not None]
     return (
         all(type(number) is int and abs(number) < 10**15 for number in operands)
         and isinstance(row.get("response"), str)

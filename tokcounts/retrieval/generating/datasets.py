@@ -10,6 +10,7 @@ import codecs
 import hashlib
 import itertools
 import json
+import re
 import warnings
 from collections.abc import Iterable, Iterator
 from decimal import Decimal
@@ -59,6 +60,12 @@ def _build_objects(events: Iterator[tuple[str, Any]]) -> Iterator[dict[str, Any]
 _MAX_RECORD_CHARACTERS = 32_000_000
 
 
+def _has_absurd_integer(text: str) -> bool:
+    """Whether `text` holds a number of over 4,000 digits, on which ijson would crash."""
+    has_digit_run = any(text[at : at + 100].isdecimal() for at in range(0, len(text), 2000))
+    return has_digit_run and re.search(r"[:,\[]\s*+-?[0-9]{4000}", text) is not None  # far slower
+
+
 def _objects(chunks: Iterable[str]) -> Iterator[dict[str, Any]]:
     """The objects in JSON text that arrives in `chunks`."""
     opening, since_record = "", 0
@@ -68,6 +75,8 @@ def _objects(chunks: Iterable[str]) -> Iterator[dict[str, Any]]:
         for chunk in chunks:
             if since_record > _MAX_RECORD_CHARACTERS:
                 raise _Fault(f"a record is broken or over {_MAX_RECORD_CHARACTERS:,} characters")
+            if _has_absurd_integer(chunk):
+                raise _Fault("it holds a number of thousands of digits")
             since_record += 0 if chunk.isspace() else len(chunk)
             opening = opening or chunk.lstrip()[:1]
             yield chunk.encode()

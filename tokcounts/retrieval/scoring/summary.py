@@ -47,6 +47,10 @@ class _RetrievalConditions(Conditions):
             return 1 + _COMMENTS.index(kind), value
         return math.inf, value
 
+    def words(self, column: str, value: Any, follows: bool) -> str:
+        words = super().words(column, value, follows)
+        return f"comments: {words}" if column == "comments" else words
+
 
 RETRIEVAL = _RetrievalConditions(
     names=RUN_CONDITIONS + PROMPT_CONDITIONS,

@@ -27,24 +27,6 @@ from ..querying.prompts import encode_prompt
 from ..querying.records import Backend, Reply, Request, TokenLogprob
 from ..tokens.tokenizing import Tokenizer, load_tokenizer
 
-# %% ../../nbs/arithmetic/00_probe.ipynb #ac58df60
-def _token_counter(name: str | None) -> Callable[[str, str | None], int | None]:
-    """A function that counts the tokens of a text, with its digits cut in a given way."""
-    try:
-        tokenizer = load_tokenizer(name or "cl100k_base")
-    except TokcountsError:
-        return lambda text, cut: None
-
-    def count(text: str, cut: str | None) -> int:
-        usual = len(tokenizer.encode(text))
-        if cut is None:
-            return usual
-        # As a difference, so that a start token doesn't count.
-        before, after = (encode_prompt(tokenizer, Request(text, cut=way)) for way in (None, cut))
-        return usual + len(after.ids) - len(before.ids)
-
-    return count
-
 # %% ../../nbs/arithmetic/00_probe.ipynb #0cbdc588
 def token_budget(right_reply: str, tokenizer: Tokenizer | None) -> int:
     """Enough new tokens for `right_reply` with some to spare, and at least the paper's 20."""
@@ -108,72 +90,6 @@ class Setup:
 def _seed(sampler: object) -> int | None:
     """The seed of one of our samplers. A user's own function has none that we can know."""
     return getattr(getattr(sampler, "stream", None), "seed", None)
-
-# %% ../../nbs/arithmetic/00_probe.ipynb #235ddcb9
-def _entry(token: str, logprob: float) -> dict[str, Any]:
-    return {"token": token, "logprob": logprob if logprob > -9999 else -9999.0}
-
-
-def _as_token_logprob(entry: Any) -> TokenLogprob:
-    if isinstance(entry, tuple):
-        return TokenLogprob(*entry)
-    given = entry if isinstance(entry, Mapping) else entry.model_dump()
-    top = tuple((other["token"], other["logprob"]) for other in given.get("top_logprobs") or ())
-    return TokenLogprob(given["token"], given["logprob"], top)
-
-# %% ../../nbs/arithmetic/00_probe.ipynb #c38343a1
-def jsonify_logprobs(
-    logprobs: Any,  # a `Reply`'s, or those of a chat choice from the openai SDK
-) -> str | None:
-    """The text for the `logprobs_json` column, or None if there are no logprobs."""
-    entries = (
-        logprobs.get("content")
-        if isinstance(logprobs, Mapping)
-        else getattr(logprobs, "content", logprobs)
-    )
-    if entries is None:
-        return None
-    return json.dumps(
-        [
-            _entry(token, logprob) | {"top_5_logprobs": [_entry(*other) for other in top[:5]]}
-            for token, logprob, top in map(_as_token_logprob, entries)
-        ]
-    )
-
-# %% ../../nbs/arithmetic/00_probe.ipynb #bee4fd8a
-COLUMNS = """
-    problem_index flip_problem flip_shots num1 num2 problem_msg problem_tokens response_repeat
-    response logprobs_json prompt_tokens completion_tokens shots model system_prompt
-    problem_number_format answer_number_format repeat_style num_spaces num_trailing_spaces
-    num_shots problem_rng_key shots_rng_key
-    operation cut opening_message with_equals status error dropped_settings tokenizer
-""".split()  # noqa: SIM905
-
-# %% ../../nbs/arithmetic/00_probe.ipynb #f7e284dd
-def reply_rows(
-    trials: Iterable[Trial], replies: Iterable[Sequence[Reply]], model: str, tokenizer: str | None
-) -> Iterator[dict[str, Any]]:
-    """One row for each reply to each trial."""
-    count_tokens = _token_counter(tokenizer)
-    for trial, samples in zip(trials, replies, strict=True):
-        tokens = count_tokens(trial.facts["problem_msg"], trial.request.cut)
-        for number, reply in enumerate(samples):
-            row = {
-                **trial.condition,
-                **trial.facts,
-                "problem_tokens": tokens,
-                "response_repeat": number,
-                "response": reply.text,
-                "logprobs_json": jsonify_logprobs(reply.logprobs),
-                "prompt_tokens": reply.prompt_tokens,
-                "completion_tokens": reply.completion_tokens,
-                "model": model,
-                "status": reply.status,
-                "error": reply.error,
-                "dropped_settings": ",".join(reply.dropped_settings) or None,
-                "tokenizer": tokenizer,
-            }
-            yield {name: row[name] for name in COLUMNS}
 
 # %% ../../nbs/arithmetic/00_probe.ipynb #7d041abf
 def _setups(experiment: Experiment) -> list[Setup]:
@@ -246,6 +162,90 @@ def chosen_experiment(
         return experiment
     check_count("problems", problems, 1)
     return replace(experiment, num_problems=problems)
+
+# %% ../../nbs/arithmetic/00_probe.ipynb #235ddcb9
+def _entry(token: str, logprob: float) -> dict[str, Any]:
+    return {"token": token, "logprob": logprob if logprob > -9999 else -9999.0}
+
+
+def _as_token_logprob(entry: Any) -> TokenLogprob:
+    if isinstance(entry, tuple):
+        return TokenLogprob(*entry)
+    given = entry if isinstance(entry, Mapping) else entry.model_dump()
+    top = tuple((other["token"], other["logprob"]) for other in given.get("top_logprobs") or ())
+    return TokenLogprob(given["token"], given["logprob"], top)
+
+# %% ../../nbs/arithmetic/00_probe.ipynb #c38343a1
+def jsonify_logprobs(
+    logprobs: Any,  # a `Reply`'s, or those of a chat choice from the openai SDK
+) -> str | None:
+    """The text for the `logprobs_json` column, or None if there are no logprobs."""
+    entries = (
+        logprobs.get("content")
+        if isinstance(logprobs, Mapping)
+        else getattr(logprobs, "content", logprobs)
+    )
+    if entries is None:
+        return None
+    return json.dumps(
+        [
+            _entry(token, logprob) | {"top_5_logprobs": [_entry(*other) for other in top[:5]]}
+            for token, logprob, top in map(_as_token_logprob, entries)
+        ]
+    )
+
+# %% ../../nbs/arithmetic/00_probe.ipynb #ac58df60
+def _token_counter(name: str | None) -> Callable[[str, str | None], int | None]:
+    """A function that counts the tokens of a text, with its digits cut in a given way."""
+    try:
+        tokenizer = load_tokenizer(name or "cl100k_base")
+    except TokcountsError:
+        return lambda text, cut: None
+
+    def count(text: str, cut: str | None) -> int:
+        usual = len(tokenizer.encode(text))
+        if cut is None:
+            return usual
+        # As a difference, so that a start token doesn't count.
+        before, after = (encode_prompt(tokenizer, Request(text, cut=way)) for way in (None, cut))
+        return usual + len(after.ids) - len(before.ids)
+
+    return count
+
+# %% ../../nbs/arithmetic/00_probe.ipynb #bee4fd8a
+COLUMNS = """
+    problem_index flip_problem flip_shots num1 num2 problem_msg problem_tokens response_repeat
+    response logprobs_json prompt_tokens completion_tokens shots model system_prompt
+    problem_number_format answer_number_format repeat_style num_spaces num_trailing_spaces
+    num_shots problem_rng_key shots_rng_key
+    operation cut opening_message with_equals status error dropped_settings tokenizer
+""".split()  # noqa: SIM905
+
+# %% ../../nbs/arithmetic/00_probe.ipynb #f7e284dd
+def reply_rows(
+    trials: Iterable[Trial], replies: Iterable[Sequence[Reply]], model: str, tokenizer: str | None
+) -> Iterator[dict[str, Any]]:
+    """One row for each reply to each trial."""
+    count_tokens = _token_counter(tokenizer)
+    for trial, samples in zip(trials, replies, strict=True):
+        tokens = count_tokens(trial.facts["problem_msg"], trial.request.cut)
+        for number, reply in enumerate(samples):
+            row = {
+                **trial.condition,
+                **trial.facts,
+                "problem_tokens": tokens,
+                "response_repeat": number,
+                "response": reply.text,
+                "logprobs_json": jsonify_logprobs(reply.logprobs),
+                "prompt_tokens": reply.prompt_tokens,
+                "completion_tokens": reply.completion_tokens,
+                "model": model,
+                "status": reply.status,
+                "error": reply.error,
+                "dropped_settings": ",".join(reply.dropped_settings) or None,
+                "tokenizer": tokenizer,
+            }
+            yield {name: row[name] for name in COLUMNS}
 
 # %% ../../nbs/arithmetic/00_probe.ipynb #0db585ec
 def plan_trials(trials: Sequence[Trial], design: dict[str, Any]) -> Plan:

@@ -137,7 +137,7 @@ def _place_among(rivals: list[str], piece: str, ranks: Mapping[str, int]) -> int
     tokens = {with_digits(piece, rival) for rival in rivals} & ranks.keys()
     return sum(ranks[token] < ranks[piece] for token in tokens) if piece in tokens else None
 
-# %% ../../../nbs/arithmetic/errors/02_number_cuts.ipynb #7a9da71b
+# %% ../../../nbs/arithmetic/errors/02_number_cuts.ipynb #c9097f69
 Frequency = tuple[bool | None, bool | None, int | None, bool | None, int | None]
 
 
@@ -145,7 +145,7 @@ Frequency = tuple[bool | None, bool | None, int | None, bool | None, int | None]
 def frequency_facts(
     known: NumberVocabulary | None, piece: str, right_digits: str | None
 ) -> Frequency:
-    """A token's frequency columns, in the order of `glossary.FREQUENCY`."""
+    """A token's frequency columns, in the order of `results.FREQUENCY`."""
     if known is None or right_digits is None or piece not in known.ranks:
         return None, None, None, None, None
     ranks, right, width = known.ranks, with_digits(piece, right_digits), len(right_digits)

@@ -17,6 +17,54 @@ from ...base.exceptions import InputError
 from ..cache import digest
 from ..records import Request
 
+# %% ../../../nbs/querying/server/00_dialects.ipynb #70b7f6b8
+@dataclass(frozen=True)
+class Dialect:
+    """What one kind of server needs to be told, and what it can't do."""
+
+    host: str | None = None  # of a public service, which needs a key
+    self_hosted: bool = False  # the model behind a name can change, and has no list price
+    chat_budget: str = "max_tokens"
+    constraint_field: str | None = None
+    takes_token_ids: bool = False
+    wraps_raw_prompts: bool = False
+    never: tuple[str, ...] = ()  # fields that it ignores or refuses
+    always: Mapping[str, Any] = field(default_factory=dict)
+
+
+DIALECTS = {
+    "openai": Dialect("api.openai.com", chat_budget="max_completion_tokens"),
+    "llama-server": Dialect(
+        self_hosted=True,
+        constraint_field="grammar",
+        takes_token_ids=True,
+        never=("n",),
+        always={"top_k": 0, "min_p": 0, "repeat_penalty": 1, "samplers": ["temperature", "top_p"]},
+    ),
+    "vllm": Dialect(
+        self_hosted=True,
+        constraint_field="structured_outputs",
+        takes_token_ids=True,
+        always={"top_k": -1, "min_p": 0, "repetition_penalty": 1},
+    ),
+    "ollama": Dialect(self_hosted=True, wraps_raw_prompts=True, never=("n",)),
+    "openrouter": Dialect(
+        "openrouter.ai", always={"provider": {"require_parameters": True}, "transforms": []}
+    ),
+    "anthropic": Dialect("api.anthropic.com", never=("n", "logprobs", "seed")),
+    "gemini": Dialect("generativelanguage.googleapis.com", never=("logprobs",)),
+    "compatible": Dialect(),
+}
+
+# %% ../../../nbs/querying/server/00_dialects.ipynb #be4ae954
+def server_at(url: str) -> str | None:
+    """The kind of server that `url` belongs to, if the address alone tells."""
+    address = urlsplit(url)
+    for name, dialect in DIALECTS.items():
+        if dialect.host and f".{address.hostname}".endswith(f".{dialect.host}"):
+            return name
+    return "ollama" if address.port == 11434 else None
+
 # %% ../../../nbs/querying/server/00_dialects.ipynb #bba88915
 _CHARACTER = r"\\x..|\\u.{4}|\\U.{8}|\\N\{.*?\}|\\[0-7]{1,3}|\\.|."  # by code, by name or itself
 _SHORTHANDS = {r"\d": "0-9", r"\w": r"0-9A-Za-z\x5f", r"\s": r"\x09-\x0d\x20"}
@@ -93,54 +141,6 @@ def whole_reply_pattern(constraint: str) -> str:
             f"A server can't enforce the constraint {constraint!r}. Use only characters, classes, "
             r"\d, \s, \w, groups, alternatives and repeats, with ^ first and $ last."
         ) from None
-
-# %% ../../../nbs/querying/server/00_dialects.ipynb #70b7f6b8
-@dataclass(frozen=True)
-class Dialect:
-    """What one kind of server needs to be told, and what it can't do."""
-
-    host: str | None = None  # of a public service, which needs a key
-    self_hosted: bool = False  # the model behind a name can change, and has no list price
-    chat_budget: str = "max_tokens"
-    constraint_field: str | None = None
-    takes_token_ids: bool = False
-    wraps_raw_prompts: bool = False
-    never: tuple[str, ...] = ()  # fields that it ignores or refuses
-    always: Mapping[str, Any] = field(default_factory=dict)
-
-
-DIALECTS = {
-    "openai": Dialect("api.openai.com", chat_budget="max_completion_tokens"),
-    "llama-server": Dialect(
-        self_hosted=True,
-        constraint_field="grammar",
-        takes_token_ids=True,
-        never=("n",),
-        always={"top_k": 0, "min_p": 0, "repeat_penalty": 1, "samplers": ["temperature", "top_p"]},
-    ),
-    "vllm": Dialect(
-        self_hosted=True,
-        constraint_field="structured_outputs",
-        takes_token_ids=True,
-        always={"top_k": -1, "min_p": 0, "repetition_penalty": 1},
-    ),
-    "ollama": Dialect(self_hosted=True, wraps_raw_prompts=True, never=("n",)),
-    "openrouter": Dialect(
-        "openrouter.ai", always={"provider": {"require_parameters": True}, "transforms": []}
-    ),
-    "anthropic": Dialect("api.anthropic.com", never=("n", "logprobs", "seed")),
-    "gemini": Dialect("generativelanguage.googleapis.com", never=("logprobs",)),
-    "compatible": Dialect(),
-}
-
-# %% ../../../nbs/querying/server/00_dialects.ipynb #be4ae954
-def server_at(url: str) -> str | None:
-    """The kind of server that `url` belongs to, if the address alone tells."""
-    address = urlsplit(url)
-    for name, dialect in DIALECTS.items():
-        if dialect.host and f".{address.hostname}".endswith(f".{dialect.host}"):
-            return name
-    return "ollama" if address.port == 11434 else None
 
 # %% ../../../nbs/querying/server/00_dialects.ipynb #142d7c77
 def _wanted_fields(request: Request, sample: int, dialect: Dialect, chat: bool) -> dict[str, Any]:

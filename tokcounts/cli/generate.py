@@ -5,19 +5,12 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/cli/07_generate.ipynb #dd078350
+# %% ../../nbs/cli/07_generate.ipynb #c89af840
 import argparse
-import warnings
 from typing import Any
 
 from ..base.exceptions import InputError
-from tokcounts.retrieval.generating.settings import (
-    BUILDERS,
-    FLAGS,
-    Settings,
-    grid_axes,
-    make_settings,
-)
+from ..retrieval.generating.settings import BUILDERS, FLAGS, grid_axes, make_settings
 
 # %% ../../nbs/cli/07_generate.ipynb #88c3025a
 _ALIASES = {"model_name": ["--tokenizer"], "max_prompt_tokens": ["--length"]}
@@ -75,27 +68,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     who.add_argument("--cluster", metavar="ADDRESS", help="use the workers of this Dask scheduler")
     _add_settings(parser)
 
-# %% ../../nbs/cli/07_generate.ipynb #5b59ad22
-def _dry_run(settings: Settings, out: str) -> str:
-    from tokcounts.base.files import check_writable
-    from tokcounts.retrieval.generating.filler import load_filler
-    from tokcounts.retrieval.generating.grids import DatasetSize, gzipped_size
-    from tokcounts.retrieval.generating.placing import survey
-    from tokcounts.tokens.tokenizing import load_tokenizer
-
-    check_writable(out)
-    found = survey(settings, load_filler(settings), load_tokenizer(settings.model_name))
-    for note in found.notes.values():
-        warnings.warn(note, stacklevel=1)
-    on_disk = gzipped_size(found.prompts, found.size) if out.lower().endswith(".gz") else found.size
-    return f"{out} would hold {DatasetSize(found.prompts, found.size, on_disk)}"
-
-# %% ../../nbs/cli/07_generate.ipynb #36e344d8
+# %% ../../nbs/cli/07_generate.ipynb #13c57960
 def run(args: argparse.Namespace) -> int:
     """Run `tokcounts generate`."""
     from tokcounts.base.style import printable
     from tokcounts.retrieval.generating.generation import generate_dataset
-    from tokcounts.retrieval.generating.grids import generate_grid
+    from tokcounts.retrieval.generating.grids import generate_grid, measure_file
 
     given = {name: values for name in FLAGS if (values := getattr(args, name)) is not None}
     who = {"workers": args.workers, "client": args.cluster}
@@ -113,7 +91,7 @@ def run(args: argparse.Namespace) -> int:
     flags = {name: values[0] for name, values in given.items()}
     settings = make_settings(args.builder, **flags)  # names a missing --model_name
     if args.dry_run:
-        print(printable(_dry_run(settings, args.out)))
+        print(printable(f"{args.out} would hold {measure_file(settings, args.out)}"))
     else:
         print(printable(generate_dataset(args.builder, args.out, **who, **flags)))
     return 0

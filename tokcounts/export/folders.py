@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['export_prompts']
 
-# %% ../../nbs/export/02_folders.ipynb #703e3a33
+# %% ../../nbs/export/02_folders.ipynb #60727f12
 import ast
 import gzip
 import importlib.util
@@ -22,21 +22,9 @@ import jinja2
 import pyarrow as pa
 import pyarrow.parquet
 
-from ..arithmetic.asking.design import Experiment
-from ..arithmetic.asking.named_experiments import load_experiment
 from ..base.exceptions import InputError, unknown_choice
 from ..base.files import check_writable, packaged_text
-from tokcounts.export.rows import (
-    Prompts,
-    Row,
-    arithmetic_prompts,
-    asking,
-    own_prompts,
-    retrieval_prompts,
-    slugs,
-)
-from ..probing.probe import Probe
-from ..retrieval.scoring.prompts import Datasets
+from .rows import Prompts, Row, Source, asking, read_source, slugs
 
 # %% ../../nbs/export/02_folders.ipynb #7dcc4401
 def _copy_module(name: str, folder: Path) -> None:
@@ -172,36 +160,10 @@ def _write_folder(prompts: Prompts, tool: str, folder: Path) -> None:
     if prompts.scorer or not prompts.own:
         _copy_module("tokcounts.export.scorers", folder)
 
-# %% ../../nbs/export/02_folders.ipynb #1cf9eb67
-_Source = Experiment | Probe | Datasets
-
-
-def _read_source(
-    tool: str, source: _Source, problems: int | None, parser: str, subset: int | None, seed: int
-) -> Prompts:
-    if isinstance(source, type) and issubclass(source, Probe):
-        raise InputError(f"Pass an instance of the probe: {source.__name__}().")
-    if isinstance(source, str | os.PathLike):
-        path = Path(source).expanduser()
-        bare_name = not path.suffix and len(path.parts) == 1 and not any(path.rglob("*.json.gz"))
-        if path.suffix.lower() == ".toml" or (bare_name and not path.is_file()):
-            source = load_experiment(os.fspath(source))
-    if not isinstance(source, Experiment | Probe):
-        if problems is not None or parser != "strict":
-            raise InputError("problems and parser are for arithmetic experiments. Use subset here.")
-        return retrieval_prompts(source, subset, seed)
-    if subset is not None or seed:
-        raise InputError("subset and seed are for retrieval datasets. Use problems here.")
-    if isinstance(source, Experiment):
-        return arithmetic_prompts(source, problems, parser)
-    if parser != "strict":
-        raise InputError("A parser is for arithmetic. Your probe's `score` reads its replies.")
-    return own_prompts(source, problems, needs_scorer=tool != "hf")
-
-# %% ../../nbs/export/02_folders.ipynb #5c2288fe
+# %% ../../nbs/export/02_folders.ipynb #a97e844c
 def export_prompts(
     tool: str,  # "hf", "lm-eval" or "inspect"
-    source: Experiment | Probe | Datasets,
+    source: Source,  # an experiment, retrieval datasets, or a probe of your own
     out: str | os.PathLike[str],  # a new or empty folder
     *,
     problems: int | None = None,  # the first so many of each condition, or of a probe's items
@@ -216,7 +178,7 @@ def export_prompts(
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise InputError(f"{out} already exists and isn't an empty folder. Choose another name.")
     check_writable(folder / "README.md")
-    prompts = _read_source(tool, source, problems, parser, subset, seed)
+    prompts = read_source(tool, source, problems, parser, subset, seed)
     target = folder.resolve()
     target.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".tokcounts-", dir=target.parent) as staging:

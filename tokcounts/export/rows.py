@@ -5,16 +5,19 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/export/01_rows.ipynb #6f5961bd
+# %% ../../nbs/export/01_rows.ipynb #f501c6e5
+import os
 import pickle
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 
 from ..arithmetic.asking.design import Experiment
+from ..arithmetic.asking.named_experiments import load_experiment
 from ..arithmetic.probe import Arithmetic, chosen_experiment
 from ..arithmetic.reading.scoring import PARSERS
 from ..base.exceptions import InputError, unknown_choice
@@ -193,3 +196,29 @@ def own_prompts(probe: Probe, problems: int | None, *, needs_scorer: bool) -> Pr
 
     examples = {name: value for name in columns for value in columns[name] if value is not None}
     return Prompts(probe.name, probe.name, trials, fields, examples, own=True, scorer=scorer)
+
+# %% ../../nbs/export/01_rows.ipynb #8b0743fb
+Source = Experiment | Probe | Datasets
+
+
+def read_source(
+    tool: str, source: Source, problems: int | None, parser: str, subset: int | None, seed: int
+) -> Prompts:
+    if isinstance(source, type) and issubclass(source, Probe):
+        raise InputError(f"Pass an instance of the probe: {source.__name__}().")
+    if isinstance(source, str | os.PathLike):
+        path = Path(source).expanduser()
+        bare_name = not path.suffix and len(path.parts) == 1 and not any(path.rglob("*.json.gz"))
+        if path.suffix.lower() == ".toml" or (bare_name and not path.is_file()):
+            source = load_experiment(os.fspath(source))
+    if not isinstance(source, Experiment | Probe):
+        if problems is not None or parser != "strict":
+            raise InputError("problems and parser are for arithmetic experiments. Use subset here.")
+        return retrieval_prompts(source, subset, seed)
+    if subset is not None or seed:
+        raise InputError("subset and seed are for retrieval datasets. Use problems here.")
+    if isinstance(source, Experiment):
+        return arithmetic_prompts(source, problems, parser)
+    if parser != "strict":
+        raise InputError("A parser is for arithmetic. Your probe's `score` reads its replies.")
+    return own_prompts(source, problems, needs_scorer=tool != "hf")

@@ -102,6 +102,8 @@ def common_layout(probe: Probe | None = None) -> ResultsLayout:
 
     def figures(df: pd.DataFrame) -> dict[str, Figure]:
         outcomes, own = results.probe_outcomes(df), probe.figures(df) if probe else {}
+        if not isinstance(own, dict):
+            raise InputError(f"A probe's `figures` returns a dict of figures by name, not {own!r}.")
         if outcomes.is_dummy.any():
             for fig in own.values():
                 mark_dummy(fig)

@@ -14,6 +14,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
+from ..base.exceptions import InputError
 from ..base.stats import clustered_interval, wilson_interval
 from .conditions import Conditions, as_columns, groups
 
@@ -43,6 +44,7 @@ class Outcomes:
     score: NDArray[np.float64]  # missing in rows that don't count
     replies: pd.DataFrame = field(default_factory=pd.DataFrame)  # how many had each outcome
     cluster: NDArray[np.int64] | None = None  # None if the items are independent
+    paired: bool = True  # whether conditions are compared on the items that they share
 
     @property
     def is_dummy(self) -> NDArray[np.bool_]:
@@ -89,9 +91,17 @@ def shares(outcomes: Outcomes, by: Sequence[str]) -> pd.DataFrame:
     return pd.concat([table, found], axis=1)
 
 # %% ../../nbs/probing/04_accuracy.ipynb #81611d37
+SUMMARY_COLUMNS = {
+    *("n", "count", "accuracy", "share", "low", "high", "problems", "clusters"),
+    *("right", "no_answer", *LEFT_OUT),
+}
+
+
 def accuracy_table(outcomes: Outcomes, by: str | Iterable[str] | None = None) -> pd.DataFrame:
     """Accuracy in each group of rows, with its interval and the counts of its replies."""
     by = outcomes.grouping(by)
+    if taken := [name for name in by if name in SUMMARY_COLUMNS]:
+        raise InputError(f"The table has its own column {taken[0]}. Rename yours to group by it.")
     codes = groups(outcomes.table, by, outcomes.conditions)[0]
     replies = outcomes.replies.groupby(codes).sum()
     table = shares(outcomes, by).rename(columns={"count": "right", "share": "accuracy"})

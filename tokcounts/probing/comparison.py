@@ -91,7 +91,7 @@ def _balance(outcomes: Outcomes, contrast: Contrast, held: Sequence[str]) -> pd.
     """The rows in settings of `held` that both sides have, with a `_weight` that is signed."""
     first, second = _sides(outcomes, contrast, held)
     rows = pd.concat([first.assign(_sign=-1), second.assign(_sign=1)], ignore_index=True)
-    setting = groups(rows, held, outcomes.conditions)[0]
+    setting = groups(rows, [*held, "_item"] if outcomes.paired else held, outcomes.conditions)[0]
     on_both_sides = rows.groupby(setting)["_sign"].transform("size")
     on_own_side = rows.groupby([setting, "_sign"])["_sign"].transform("size")
     weighted = rows.assign(_weight=rows["_sign"] * on_both_sides / on_own_side)

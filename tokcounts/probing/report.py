@@ -55,7 +55,9 @@ def _number(name: str, value: Any) -> str:
         return f"{value:.1%}"
     if name in ("p_value", "p_holm"):
         return f"{value:.2g}" if value > 1e-300 else "<1e-300"
-    return f"{value:+.1%}" if name == "difference" else str(value)
+    if name == "difference":
+        return f"{value:+.1%}"
+    return str(value) if str(value).strip() == str(value) != "" else f"“{value}”"  # or it is unseen
 
 
 def _cells(row: dict[Any, Any]) -> dict[str, str]:
@@ -67,7 +69,7 @@ def _cells(row: dict[Any, Any]) -> dict[str, str]:
             cells["95% interval"] = interval
         elif name == "first":
             sides = ("none" if row[side] is None else row[side] for side in ("first", "second"))
-            cells["comparison"] = " -> ".join(map(str, sides))
+            cells["comparison"] = " -> ".join(_number(name, side) for side in sides)
         elif name not in ("high", "second"):
             cells[name] = _number(name, value)
     return cells

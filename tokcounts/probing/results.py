@@ -15,21 +15,22 @@ import numpy as np
 import pandas as pd
 
 from ..base.exceptions import InputError, check_count
-from .accuracy import Outcomes, share_right, tally
+from .accuracy import SUMMARY_COLUMNS, Outcomes, share_right, tally
 from .conditions import Conditions
 from .probe import Probe, Score, Trial
 from .reading import ResultsFile, check_version, has_guards, open_frame, read_typed
 from .runs import Plan, Replies
 from ..querying.cache import request_key
 from ..querying.records import Backend, Reply, Request, Status, prompt_texts
-from ..tables.cells import name_key
-from ..tables.schema import Column, Origin, packaged_schema, refuse, with_types
+from ..tables import schema
+from ..tables.cells import as_text, name_key
+from ..tables.schema import Column, Origin, refuse, with_types
 from ..tables.table_files import check_columns
 from ..tokens.tokenizing import Tokenizer
 
 # %% ../../nbs/probing/06_results.ipynb #92bfaf5d
 FORMAT_VERSION = 1
-COLUMNS = packaged_schema("probing/columns.csv")
+COLUMNS = schema.packaged_schema("probing/columns.csv")
 COLUMNS["status"] = COLUMNS["status"]._replace(choices=get_args(Status))
 REQUIRED = ("probe", "item", "condition_columns")  # these tell such a table from any other
 
@@ -41,6 +42,8 @@ def _kind_of(name: str, values: Iterable[Any]) -> str:
     """The kind of column that holds `values`."""
     values = [value.item() if isinstance(value, np.generic) else value for value in values]
     types = {type(value) for value in values} - {type(None)}
+    if float("inf") in values or float("-inf") in values:
+        raise InputError(f"The trials' {name} is infinite, which JSON can't hold. Use None.")
     if types == {int, float}:
         return "number"
     if len(types) > 1 or not types <= _KINDS.keys():
@@ -51,19 +54,18 @@ def _kind_of(name: str, values: Iterable[Any]) -> str:
     return _KINDS[types.pop() if types else str]
 
 # %% ../../nbs/probing/06_results.ipynb #51ac372a
-_SUMMARY_COLUMNS = """
-    n count accuracy share low high problems clusters no_answer cut_off refused too_long failed
+_REPORT_COLUMNS = """
     column first second pairs first_accuracy second_accuracy only_first only_second difference
-    p_value p_holm test error_kind
+    p_value p_holm test error_kind result
 """.split()  # noqa: SIM905
 
 
-def _check_names(conditions: Sequence[str], facts: Sequence[str]) -> None:
+def _check_names(names: Sequence[str]) -> None:
     taken = set(map(name_key, COLUMNS))  # a header is read without regard to case
-    for name in [*conditions, *facts]:
+    for name in names:
         if not (isinstance(name, str) and name.isidentifier()) or name[0] == "_" or name == "X":
             raise InputError(f"A trial's column needs a name such as num_shots, not {name!r}.")
-        if name_key(name) in taken or (name in conditions and name in _SUMMARY_COLUMNS):
+        if name_key(name) in taken or name in SUMMARY_COLUMNS or name in _REPORT_COLUMNS:
             raise InputError(f"A trial can't have a column {name!r}: that name is taken.")
         taken.add(name_key(name))
 
@@ -79,7 +81,7 @@ def _own_columns(trials: Sequence[Trial]) -> tuple[list[str], dict[str, str]]:
         raise InputError("Give every trial a cluster, or none.")
     conditions = list({name: None for trial in trials for name in trial.condition})
     facts = list({name: None for trial in trials for name in trial.facts})
-    _check_names(conditions, facts)
+    _check_names(conditions + facts)
     _kind_of("item", (trial.item for trial in trials))
     rows = [{**trial.condition, **trial.facts} for trial in trials]
     kinds = {name: _kind_of(name, (row.get(name) for row in rows)) for name in conditions + facts}
@@ -90,7 +92,11 @@ def _verdict(probe: Probe, trial: Trial, reply: Reply) -> dict[str, Any]:
     """The columns `answer`, `right` and `reason`; none for a reply that isn't counted."""
     if reply.status not in ("ok", "cut_off"):
         return {}
-    score = probe.score(reply.text, trial)
+    try:
+        score = probe.score(reply.text, trial)
+    except Exception as error:
+        error.add_note(f"While scoring the reply {reply.text!r:.200} to the item {trial.item!r}.")
+        raise
     if not (isinstance(score, Score) and isinstance(score.right, bool | np.bool_)):
         raise InputError(
             f"{probe.name}'s score must be a Score whose `right` is True or False, not {score!r}."
@@ -150,7 +156,7 @@ def _fingerprint(trials: Sequence[Trial]) -> str:
     for trial in trials:
         asked = request_key(b"", trial.request).hex(), trial.request.n
         known = trial.item, trial.cluster, {**trial.condition, **trial.facts}
-        sha256.update(json.dumps([asked, known, answer_text(trial.answer)], default=str).encode())
+        sha256.update(json.dumps([asked, known], default=str).encode())
     return sha256.hexdigest()
 
 # %% ../../nbs/probing/06_results.ipynb #d3ff7533
@@ -195,12 +201,20 @@ def read_probe_results(files: Sequence[ResultsFile]) -> pd.DataFrame:
     disputed = {name for name, kind in stated if kind != kinds[name] or kind not in _KINDS.values()}
     for file in files:
         check_version(file.cells, FORMAT_VERSION, file.origin)
+        for name, texts in file.cells.items():  # as numbers, "1" and "1.0" would be pooled
+            is_own = name not in kinds and name_key(name) not in map(name_key, COLUMNS)
+            if is_own and len(schema.to_natural_type(texts).unique()) < len(texts.unique()):
+                kinds[str(name)] = "verbatim"
     agreed = {name: kind for name, kind in kinds.items() if name not in disputed}
     return read_typed(files, _schema(agreed), (*REQUIRED, "right", "status"))
 
 # %% ../../nbs/probing/06_results.ipynb #cf41f42c
 def _conditions(df: pd.DataFrame, origin: Origin) -> Conditions:
-    listed = [name.strip() for cell in df["condition_columns"].unique() for name in cell.split(",")]
+    listed = [
+        name.strip()
+        for cell in as_text(df["condition_columns"]).unique()
+        for name in cell.split(",")
+    ]
     spelling = {name_key(name): str(name) for name in df}  # a header may have been retyped
     own = list(dict.fromkeys(n if n in df else spelling.get(name_key(n), n) for n in listed if n))
     if missing := [name for name in own if name not in df]:
@@ -215,7 +229,11 @@ def probe_outcomes(df: pd.DataFrame) -> Outcomes:
     df, origin = open_frame(df, {name: COLUMNS[name] for name in COLUMNS if name not in df})
     check_version(df, FORMAT_VERSION, origin)
     check_columns(origin.name, df.columns, (*REQUIRED, "cluster", "answer", "right", "status"))
-    df = with_types(df, COLUMNS, origin, guarded=has_guards(df, COLUMNS))
+    conditions = _conditions(df, origin)
+    # However the table was read, a condition's text loses its guard, and no text is "".
+    kinds = {name: pd.api.types.infer_dtype(df[name]) for name in conditions.names if name in df}
+    texts = {name: "verbatim" for name in kinds if kinds[name].startswith(("string", "mixed"))}
+    df = with_types(df, _schema(texts), origin, guarded=has_guards(df, COLUMNS))
     status, unscored = df["status"], df["right"].isna()
     refuse(df["right"], unscored & (status == "ok"), origin, "is not True or False.")
     counted = status.isin(["ok", "cut_off"]) & ~unscored
@@ -228,4 +246,4 @@ def probe_outcomes(df: pd.DataFrame) -> Outcomes:
     if clustered.any():
         named = df["cluster"].where(clustered, df["item"])
         clusters = df.groupby(["probe", named], sort=False).ngroup().to_numpy().astype(np.int64)
-    return Outcomes(df, _conditions(df, origin), items, share_right(replies), replies, clusters)
+    return Outcomes(df, conditions, items, share_right(replies), replies, clusters)

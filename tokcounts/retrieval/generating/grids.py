@@ -93,6 +93,17 @@ def gzipped_size(prompts: int, unpacked: int) -> int:
     """About how many bytes a file takes."""
     return 60 * prompts + unpacked // 80 if unpacked < 32_000 * prompts else unpacked // 4
 
+# %% ../../../nbs/retrieval/generating/08_grids.ipynb #e4ea0e11
+def measure_file(settings: Settings, path: str) -> DatasetSize:
+    """The size of the file that `settings` would make at `path`."""
+    check_writable(path)
+    found = survey(settings, load_filler(settings), load_tokenizer(settings.model_name))
+    for note in found.notes.values():
+        warnings.warn(note, stacklevel=2)
+    gzipped = path.lower().endswith(".gz")
+    on_disk = gzipped_size(found.prompts, found.size) if gzipped else found.size
+    return DatasetSize(found.prompts, found.size, on_disk)
+
 # %% ../../../nbs/retrieval/generating/08_grids.ipynb #9f2b3c1b
 def _estimate_size(settings: Settings) -> DatasetSize:
     """The likely size of the file with these `settings`."""

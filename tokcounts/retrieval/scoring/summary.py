@@ -69,7 +69,7 @@ def retrieval_outcomes(df: pd.DataFrame) -> Outcomes:
     replies = pd.DataFrame(counts).astype(np.int64)
     prompts = pd.factorize(df.get("prompt_sha1", df.index))[0]
     keys = pd.factorize(df["key"])[0]
-    return Outcomes(df, RETRIEVAL, prompts, share_right(replies), replies, cluster=keys)
+    return Outcomes(df, RETRIEVAL, prompts, share_right(replies), replies, keys, paired=False)
 
 # %% ../../../nbs/retrieval/scoring/03_summary.ipynb #3b2df190
 def _columns(df: pd.DataFrame, by: str | Sequence[str] | None) -> list[str]:

@@ -23,7 +23,7 @@ from typing import Any
 import platformdirs
 
 from ..base.exceptions import TokcountsError
-from .records import Reply, Request, TokenLogprob
+from .records import Likelihood, Reply, Request, TokenLogprob
 
 # %% ../../nbs/querying/03_cache.ipynb #bc75660c
 KEY_BYTES = 16
@@ -35,7 +35,7 @@ def digest(value: Any) -> bytes:
     return hashlib.sha256(text.encode()).digest()[:KEY_BYTES]
 
 # %% ../../nbs/querying/03_cache.ipynb #9d52f95d
-_SETTINGS = [field.name for field in dataclasses.fields(Request) if field.name != "n"]
+_SETTINGS = [f.name for f in dataclasses.fields(Request) if f.name not in ("n", "right_reply")]
 
 
 def request_key(identity: bytes, request: Request) -> bytes:
@@ -59,6 +59,8 @@ def _decode(stored: bytes) -> Reply:
             TokenLogprob(token, logprob, tuple(map(tuple, top)))
             for token, logprob, top in values["logprobs"]
         )
+    if values.get("likelihood"):
+        values["likelihood"] = Likelihood(*values["likelihood"])
     return Reply(**values)
 
 # %% ../../nbs/querying/03_cache.ipynb #34ef8c8d

@@ -5,15 +5,15 @@
 # %% auto #0
 __all__ = ['Message', 'Request', 'TokenLogprob', 'Reply', 'Backend']
 
-# %% ../../nbs/querying/00_records.ipynb #4fb1b4ad
+# %% ../../nbs/querying/00_records.ipynb #96db8976
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
 from ..base.exceptions import InputError, check_count, unknown_choice
 from .prices import Meter, Tariff
-from ..tokens.chunks import CUTS
+from ..tokens.chunks import CUTS, PLACEBOS
 
 # %% ../../nbs/querying/00_records.ipynb #00e1cf1a
 class Message(NamedTuple):
@@ -31,7 +31,7 @@ def _as_message(turn: Any) -> Message:
             return Message(role, content)
     raise InputError(f"A message is a role and a text, not {turn!r}.")
 
-# %% ../../nbs/querying/00_records.ipynb #e5169a66
+# %% ../../nbs/querying/00_records.ipynb #638ef71d
 @dataclass(frozen=True, slots=True)
 class Request:
     """A prompt, with every setting that can change the reply."""
@@ -47,6 +47,9 @@ class Request:
     constraint: str | None = None  # a regex that the reply's beginning must match
     expected: str | None = None  # a continuation whose probability is wanted
     cut: str | None = None  # cut runs of digits into tokens this way: "l2r", "r2l" or "single"
+    # Released manifests hash the repr, so later fields stay out of it.
+    cut_only: tuple[str, ...] | None = field(default=None, repr=False)  # parts, in place of digits
+    right_reply: str | None = field(default=None, repr=False)  # to measure; it changes no reply
 
     def __post_init__(self) -> None:
         check_count("max_tokens", self.max_tokens, 1)
@@ -62,7 +65,7 @@ class Request:
             raise InputError(f"temperature must be at least 0, not {self.temperature}.")
         if not 0 < self.top_p <= 1:
             raise InputError(f"top_p must be above 0 and at most 1, not {self.top_p}.")
-        if self.cut is not None and self.cut not in CUTS:
+        if self.cut is not None and self.cut not in (*CUTS, *PLACEBOS):
             raise unknown_choice("cut", self.cut, CUTS)
 
 # %% ../../nbs/querying/00_records.ipynb #f96ecf1c
@@ -84,10 +87,19 @@ class TokenLogprob(NamedTuple):
     logprob: float
     top: tuple[tuple[str, float], ...] = ()
 
-# %% ../../nbs/querying/00_records.ipynb #5730c4a1
+# %% ../../nbs/querying/00_records.ipynb #9f8917a2
 Status = Literal["ok", "cut_off", "refused", "too_long", "failed"]
 
-# %% ../../nbs/querying/00_records.ipynb #c124478e
+
+class Likelihood(NamedTuple):
+    """How likely a model finds `Request.right_reply`, whatever it replied."""
+
+    logprob: float  # of the whole answer, its end included
+    first_miss: int | None = None  # the first token, from 0, at which it prefers another
+    missed_token: str | None = None  # the right token there
+    preferred_token: str | None = None  # and the one that it prefers
+
+# %% ../../nbs/querying/00_records.ipynb #b1daa96b
 @dataclass(frozen=True, slots=True)
 class Reply:
     """One sample from a model."""
@@ -100,11 +112,19 @@ class Reply:
     expected_logprob: float | None = None  # of `Request.expected`, where the model can tell
     dropped_settings: tuple[str, ...] = ()  # names of `Request` fields that were not honoured
     error: str | None = None
+    reasoning: str | None = None  # the thinking that a server sent apart from the text
+    likelihood: Likelihood | None = None  # of `Request.right_reply`, where the model can tell
 
     @property
     def answered(self) -> bool:
         """Whether the model saw the whole prompt and replied."""
         return self.status not in ("too_long", "failed")
+
+# %% ../../nbs/querying/00_records.ipynb #463b7caf
+def likelihood_columns(reply: Reply) -> dict[str, Any]:
+    """The columns that say how likely the right answer was. They are empty where it is unknown."""
+    names = ("answer_logprob", "first_miss", "missed_token", "preferred_token")
+    return dict(zip(names, reply.likelihood or [None] * len(names), strict=True))
 
 # %% ../../nbs/querying/00_records.ipynb #dac87318
 def is_empty_cut_off(reply: Reply) -> bool:

@@ -27,6 +27,7 @@ def chunks(string: str, size: int, direction: str) -> list[str]:
 
 # %% ../../nbs/tokens/00_chunks.ipynb #5f85929c
 CUTS = ("l2r", "r2l", "single")
+PLACEBOS = ("placebo",)  # as unusual as a cut, but of no use to the task
 
 
 def cut_digits(text: str, cut: str) -> list[str]:

@@ -24,7 +24,7 @@ from ..base.exceptions import TokcountsError, check_count
 from ..probing.probe import OnDemand, Probe, Score, Trial
 from ..probing.runs import Plan, Replies
 from ..querying.prompts import encode_prompt
-from ..querying.records import Backend, Reply, Request, TokenLogprob
+from ..querying.records import Backend, Reply, Request, TokenLogprob, likelihood_columns
 from ..tokens.tokenizing import Tokenizer, load_tokenizer
 
 # %% ../../nbs/arithmetic/00_probe.ipynb #0cbdc588
@@ -83,7 +83,7 @@ class Setup:
             "shots_rng_key": _seed(self.sample_shots),
             "operation": self.operation,
         }
-        request = Request(messages, budget, cut=condition.cut, **self.settings)
+        request = Request(messages, budget, cut=condition.cut, right_reply=reply, **self.settings)
         return Trial(index, condition_columns(condition), request, answer, facts=facts)
 
 
@@ -219,6 +219,7 @@ COLUMNS = """
     problem_number_format answer_number_format repeat_style num_spaces num_trailing_spaces
     num_shots problem_rng_key shots_rng_key
     operation cut opening_message with_equals status error dropped_settings tokenizer
+    reasoning right_logprob first_miss missed_token preferred_token
 """.split()  # noqa: SIM905
 
 # %% ../../nbs/arithmetic/00_probe.ipynb #f7e284dd
@@ -244,6 +245,8 @@ def reply_rows(
                 "error": reply.error,
                 "dropped_settings": ",".join(reply.dropped_settings) or None,
                 "tokenizer": tokenizer,
+                "reasoning": reply.reasoning,
+                **likelihood_columns(reply),
             }
             yield {name: row[name] for name in COLUMNS}
 

@@ -123,7 +123,7 @@ class Reply:
 # %% ../../nbs/querying/00_records.ipynb #463b7caf
 def likelihood_columns(reply: Reply) -> dict[str, Any]:
     """The columns that say how likely the right answer was. They are empty where it is unknown."""
-    names = ("answer_logprob", "first_miss", "missed_token", "preferred_token")
+    names = ("right_logprob", "first_miss", "missed_token", "preferred_token")
     return dict(zip(names, reply.likelihood or [None] * len(names), strict=True))
 
 # %% ../../nbs/querying/00_records.ipynb #dac87318

@@ -75,10 +75,18 @@ def typed(name: str, values: Array, known: Array | bool = True) -> Any:
 
 # %% ../../../nbs/arithmetic/reading/01_results.ipynb #7901c8c1
 REQUIRED = (*damage.OPERANDS, "response")
-_TEXTS = ("problem_msg", "logprobs_json", "shots", "system_prompt", "opening_message", "error")
-_OF_TYPE = {"Int64": Column("integer"), "boolean": Column("flag"), "str": Column("label")}
+_TEXTS = """
+    problem_msg logprobs_json shots system_prompt opening_message error
+    reasoning missed_token preferred_token
+""".split()  # noqa: SIM905
+_KINDS: dict[str, Any] = {
+    "Int64": "integer",
+    "float64": "number",
+    "boolean": "flag",
+    "str": "label",
+}
 
-SCHEMA = {name: _OF_TYPE[column.dtype] for name, column in STORED.items()} | {
+SCHEMA = {name: Column(_KINDS[column.dtype]) for name, column in STORED.items()} | {
     **dict.fromkeys(_TEXTS, Column("text")),
     "repeat_problem_number_format": Column("label"),  # some published files' `repeat_style`
     "operation": Column("label", choices=tuple(OPERATIONS), default="addition"),

@@ -31,6 +31,18 @@ def read_reply(
     found = read_strictly(reply[offset:], number_format.separator, signed=signed)
     return found._replace(start=offset + found.start) if found else None
 
+# %% ../../../nbs/arithmetic/reading/05_scoring.ipynb #08e8222a
+class _Default(str):
+    """The value of an argument that was left out."""
+
+
+DEFAULT_PARSER: str = _Default("strict")
+
+
+def given_parser(parser: str | None) -> str | None:
+    """`parser`, or None if the caller left it at its default."""
+    return None if parser is DEFAULT_PARSER else parser
+
 # %% ../../../nbs/arithmetic/reading/05_scoring.ipynb #fd688d01
 def score_number(reply: str, answer: int, row: Mapping[str, Any]) -> Score:
     """The score of `reply` to a problem whose `row` names its formats and its `parser`."""

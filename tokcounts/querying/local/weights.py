@@ -18,6 +18,7 @@ from ...base.exceptions import InputError, TokcountsError
 from .attention import BatchedEngine, PlainEngine, try_sharing
 from .batching import KV_CACHE_BYTES, EncodedJob, answer_batch, make_batches
 from .checkpoints import Checkpoint, is_at_hand
+from .kernels import use_fast_kernels
 from .sampling import ModelVocabulary
 from ..records import Deliver
 from ...tokens.tokenizing import Tokenizer, vocabulary_bytes
@@ -72,6 +73,7 @@ class LoadedModel:
     def __init__(self, checkpoint: Checkpoint, dtype: str, device: str) -> None:
         tokenizer = checkpoint.tokenizer
         self.model = model = _load_weights(checkpoint, dtype, device)
+        self.kernels = use_fast_kernels(model)
         self.sharing = try_sharing(model)
         self.vocabulary = ModelVocabulary(vocabulary_bytes(tokenizer), _end_ids(model, tokenizer))
 

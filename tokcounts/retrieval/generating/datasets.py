@@ -130,7 +130,7 @@ def _faulty_field(record: dict[str, Any]) -> str | None:
     return None
 
 # %% ../../../nbs/retrieval/generating/04_datasets.ipynb #a9cc9012
-FORMAT_VERSION = 1  # of the metadata that marks a file as not the paper's kind
+FORMAT_VERSION = 2  # of the metadata that marks a file as not the paper's kind
 MAX_RECORDS = 10_000_000
 
 
@@ -145,7 +145,7 @@ def _check(record: dict[str, Any], number: int) -> None:
     if version > FORMAT_VERSION:
         raise _Fault(
             f"it has format version {version}, and this tokcounts reads "
-            f"version {FORMAT_VERSION}; upgrade tokcounts"
+            f"up to version {FORMAT_VERSION}; upgrade tokcounts"
         )
     if name := _faulty_field(record):
         raise _Fault(f"record {number:,} has no valid {name}")

@@ -42,7 +42,7 @@ def _setting(default: Any, meaning: str, allowed: range | tuple[str, ...] | None
 
 _LENGTHS, _COUNTS, _POSITIVE = range(1, 1001), range(2**63), range(1, 2**63)
 
-# %% ../../../nbs/retrieval/generating/00_settings.ipynb #761d9dc8
+# %% ../../../nbs/retrieval/generating/00_settings.ipynb #7c692c1d
 @dataclass(frozen=True)
 class Settings:
     """The settings of one dataset file. `make_settings` checks them."""
@@ -73,7 +73,7 @@ class Settings:
     num_distractors: int = _setting(0, "functions from other tasks in a prompt", range(10**5 + 1))
     max_position_combinations: int | None = _setting(
         None,
-        "most choices of places for a task; all if not given, or 50 past three steps",
+        "most choices of places for a task; all if not given, 50 past three steps, 4 with hold",
         _POSITIVE,
     )
     humaneval_min_length: int = _setting(
@@ -89,6 +89,19 @@ class Settings:
         "most orders of a task's functions; all if not given, or 24 past three steps",
         _POSITIVE,
     )
+    num_decoy_chains: int = _setting(
+        0, "whole chains like the task's, each with its own value", range(1001)
+    )
+    keys: str = _setting(
+        "paper",
+        "paired keys are the same at every length and with any comments; decoys imply them",
+        ("paper", "paired"),
+    )
+    hold: str = _setting(
+        "nothing",
+        "value: show each task with all calls backward and all forward, its value unmoved",
+        ("nothing", "value"),
+    )
 
     @property
     def num_functions(self) -> int:
@@ -96,13 +109,24 @@ class Settings:
         return _count_functions(self.variant)
 
     @property
+    def num_values(self) -> int:
+        """How many of a task's functions hold a value."""
+        return 2 if self.variant == "concatenation" else 1
+
+    @property
+    def num_generated(self) -> int:
+        """How many functions of a prompt are not filler."""
+        return self.num_functions * (1 + self.num_decoy_chains) + self.num_distractors
+
+    @property
     def comment_types(self) -> list[str]:
         """The parts of `call_graph_comment_type`."""
         return [part.strip() for part in self.call_graph_comment_type.split(",")]
 
-# %% ../../../nbs/retrieval/generating/00_settings.ipynb #f976c7d4
+# %% ../../../nbs/retrieval/generating/00_settings.ipynb #d563d823
 FLAGS = {setting.name: setting for setting in fields(Settings) if setting.name != "builder"}
-OUR_FLAGS = ("filler", "max_permutations")
+PAIRED_FLAGS = ("num_decoy_chains", "keys", "hold")
+OUR_FLAGS = ("filler", "max_permutations", *PAIRED_FLAGS)
 PAPER_FLAGS = [name for name in FLAGS if name not in OUR_FLAGS]
 
 # %% ../../../nbs/retrieval/generating/00_settings.ipynb #7aa45692
@@ -148,15 +172,40 @@ def _check_together(settings: Settings) -> None:
     if settings.builder == "krfix" and settings.call_graph_comment_position == "after":
         raise InputError("call_graph_comment_position after needs the builder krfix_one_hop.")
 
-# %% ../../../nbs/retrieval/generating/00_settings.ipynb #61ae60ff
+# %% ../../../nbs/retrieval/generating/00_settings.ipynb #1380089b
+def _check_decoys(settings: Settings) -> None:
+    if settings.hold == "value" and not settings.num_decoy_chains:
+        raise InputError("To hold the value, the task trades places with a decoy: give it one.")
+    if settings.hold == "value" and settings.max_permutations:
+        raise InputError("With hold, a task has two orders, so max_permutations can't be set.")
+    if settings.num_decoy_chains and settings.keys != "paired":
+        raise InputError("The paper's draws have no decoy chains: keys must be paired.")
+    if settings.num_decoy_chains and settings.function_name == "fixed":
+        raise InputError("Decoy chains need random names: fixed ones show which value is whose.")
+
+# %% ../../../nbs/retrieval/generating/00_settings.ipynb #777e24db
+def _check_room(settings: Settings) -> None:
+    functions, budget = settings.num_generated, settings.max_prompt_tokens
+    if functions > max(budget // 4, 1000):  # no tokenizer spells a function in under four tokens
+        raise InputError(
+            f"max_prompt_tokens is {budget:,}, too small for {functions:,} functions: they take "
+            f"about {30 * functions:,} tokens. Lower num_distractors or num_decoy_chains."
+        )
+
+# %% ../../../nbs/retrieval/generating/00_settings.ipynb #3b07b2a4
 def _with_defaults(values: dict[str, Any]) -> dict[str, Any]:
     """`values`, with the defaults that follow from the variant and the filler."""
     values = dict(values)
     steps = _count_functions(values.get("variant", "one-step"))
-    if steps > 3:
+    if values.get("hold") == "value":
+        values.setdefault("num_decoy_chains", 1)
+        values["max_position_combinations"] = values.get("max_position_combinations") or 4
+    elif steps > 3:
         values["max_permutations"] = values.get("max_permutations") or 24
         values["max_position_combinations"] = values.get("max_position_combinations") or 50
-    elif values.get("variant") != "concatenation":
+    if values.get("num_decoy_chains"):
+        values.setdefault("keys", "paired")
+    if steps <= 3 and values.get("variant") != "concatenation":
         values["variant"] = VARIANTS[steps - 1]  # "3-step" is the paper's "three-step"
     if values.get("filler", "humaneval") not in ("humaneval", "none"):
         values.setdefault("humaneval_min_length", 100)
@@ -164,20 +213,51 @@ def _with_defaults(values: dict[str, Any]) -> dict[str, Any]:
         values.setdefault("max_humaneval_snippets", 1_000_000)
     return values
 
-# %% ../../../nbs/retrieval/generating/00_settings.ipynb #f18bb2ca
+# %% ../../../nbs/retrieval/generating/00_settings.ipynb #7db6b522
+SHORTHANDS = {"hops": "variant", "comments": "call_graph_comment_type"}
+_COMMENT_TYPES = {"calls": "calls", "called_by": "called_by", "both": "calls,called_by"}
+COMMENTS = ("none", *_COMMENT_TYPES, *(f"{kind}_one_hop" for kind in _COMMENT_TYPES))
+
+
+def _spelt_out(builder: str, flags: dict[str, Any]) -> tuple[str, dict[str, Any]]:
+    """The builder and the flags, without shorthands."""
+    for short, long in SHORTHANDS.items():
+        if short in flags and long in flags:
+            raise InputError(f"Give {short} or {long}, not both.")
+    plain = {name: value for name, value in flags.items() if name not in SHORTHANDS}
+    if "hops" in flags:
+        plain["variant"] = f"{check_count('hops', flags['hops'], 1, _MAX_STEPS)}-step"
+    if "comments" not in flags:
+        return builder, plain
+    if (comments := flags["comments"]) not in COMMENTS:
+        raise unknown_choice("comments", comments, COMMENTS)
+    if comments == "none":
+        return "krc", plain
+    plain["call_graph_comment_type"] = _COMMENT_TYPES[comments.removesuffix("_one_hop")]
+    return "krfix_one_hop" if comments.endswith("_one_hop") else "krfix", plain
+
+# %% ../../../nbs/retrieval/generating/00_settings.ipynb #d26ffbf8
 def make_settings(builder: str, **flags: object) -> Settings:
     """Checked `Settings`. Names may have hyphens or underscores."""
     if builder not in list(BUILDERS):
         raise unknown_choice("builder", builder, BUILDERS)
     given = {name.replace("-", "_"): value for name, value in flags.items()}
+    builder, given = _spelt_out(builder, given)
     values = {name: _checked(name, value) for name, value in given.items()}
     if "model_name" not in values:
         raise InputError("model_name is required: the tokenizer that counts the tokens.")
     settings = Settings(builder, **_with_defaults(values))
-    _check_together(settings)
+    for check in (_check_together, _check_decoys, _check_room):
+        check(settings)
     return settings
 
-# %% ../../../nbs/retrieval/generating/00_settings.ipynb #355aa9b9
+# %% ../../../nbs/retrieval/generating/00_settings.ipynb #6e961c25
+SWEEP = "sweep"
+# A grid may take several values of these, because a file's name tells them apart.
+AXES = (
+    *("model_name", "max_prompt_tokens", "variant", "num_distractors", "num_decoy_chains", "seed"),
+    *("call_graph_comment_type", "call_graph_template_variant", *SHORTHANDS),
+)
 _PAPER_TOKENIZERS = (
     "mistralai/Mistral-7B-v0.1",
     "bigcode/starcoderbase",
@@ -188,7 +268,10 @@ _PAPER_TOKENIZERS = (
 
 
 def grid_axes(builder: str) -> dict[str, tuple[Any, ...]]:
-    """The settings that the grid of `builder` sweeps, with the paper's values."""
+    """The settings that the grid of `builder` sweeps, with the values that it takes by default."""
+    if builder == SWEEP:
+        sizes = {"hops": (1, 2, 3, 4), "max_prompt_tokens": (2000, 4000), "num_decoy_chains": (3,)}
+        return {**sizes, "comments": ("none", "both")}
     axes = {"model_name": _PAPER_TOKENIZERS, "max_prompt_tokens": (2000, 4000, 8000)}
     if builder == "krc":
         return {**axes, "variant": VARIANTS, "num_distractors": (0, 1, 5), "seed": (100,)}

@@ -23,7 +23,7 @@ _ALPHABETS = {  # of the first character, and of the others
 }
 
 
-class _FreshWords:
+class FreshWords:
     """Random words for one key function and its distractors, each handed out once."""
 
     def __init__(self, rng: random.Random) -> None:
@@ -37,7 +37,7 @@ class _FreshWords:
         if len(used) == len(first) * len(rest) ** (length - 1):
             raise InputError(
                 f"The name space is too small: a prompt needs more than the {len(used):,} {kind}s "
-                f"of length {length}. Raise {setting}, or lower num_distractors."
+                f"of length {length}. Raise {setting}, or ask for fewer functions."
             )
         while True:
             word = choice(first) + "".join([choice(rest) for _ in range(length - 1)])
@@ -46,10 +46,14 @@ class _FreshWords:
                 return word
 
 # %% ../../../nbs/retrieval/generating/01_tasks.ipynb #92ade6a3
-def _random_name(words: _FreshWords, settings: Settings) -> str:
-    count = words.rng.randint(settings.function_name_min_parts, settings.function_name_max_parts)
+def draw_part_count(rng: random.Random, settings: Settings) -> int:
+    """How many words a name is to have."""
+    return rng.randint(settings.function_name_min_parts, settings.function_name_max_parts)
+
+
+def _random_name(words: FreshWords, settings: Settings, count: int | None = None) -> str:
     parts = []
-    for index in range(count):
+    for index in range(count or draw_part_count(words.rng, settings)):
         if index < 2:
             kind = "string" if index == 0 else "integer"
         else:
@@ -125,18 +129,24 @@ def _write_task(names: Sequence[str], values: Sequence[str], settings: Settings)
     return KeyTask(tuple(names), tuple(snippets), f"assert {names[-1]}() ==", expected)
 
 # %% ../../../nbs/retrieval/generating/01_tasks.ipynb #63d68a53
+def draw_task(
+    words: FreshWords, settings: Settings, number: int, part_counts: Sequence[int] = ()
+) -> KeyTask:
+    """A prompt's task of this `number`. Its names have `part_counts` words, if those are given."""
+    kind, length = settings.return_type, settings.return_length // settings.num_values
+    values = [words.draw(kind, length, "return_length") for _ in range(settings.num_values)]
+    if settings.function_name == "fixed":
+        key, *helpers = _fixed_names(settings.num_functions, number)
+    else:
+        counts = part_counts or [None] * settings.num_functions
+        key, *helpers = [_random_name(words, settings, count) for count in counts]
+    return _write_task([*helpers, key], values, settings)
+
+
 def draw_tasks(rng: random.Random, settings: Settings) -> Iterator[KeyTask]:
     """The tasks of one prompt, without end. Each is drawn only when it is asked for."""
-    words, count = _FreshWords(rng), settings.num_functions
-    num_values = 2 if settings.variant == "concatenation" else 1
-    kind, length = settings.return_type, settings.return_length // num_values
-    for task_number in itertools.count():
-        values = [words.draw(kind, length, "return_length") for _ in range(num_values)]
-        if settings.function_name == "fixed":
-            key, *helpers = _fixed_names(count, task_number)
-        else:
-            key, *helpers = [_random_name(words, settings) for _ in range(count)]
-        yield _write_task([*helpers, key], values, settings)
+    words = FreshWords(rng)
+    return (draw_task(words, settings, number) for number in itertools.count())
 
 # %% ../../../nbs/retrieval/generating/01_tasks.ipynb #62600d85
 def draw_distractors(rng: random.Random, tasks: Iterator[KeyTask], count: int) -> list[str]:

@@ -20,7 +20,7 @@ from ..base.exceptions import InputError, check_count
 from ..base.files import StrPath
 from ..probing.probe import OnDemand, Probe, Score, Trial
 from ..probing.runs import Plan, Replies, estimate_plan, run_plan
-from ..querying.records import Backend, Message, Reply, Request
+from ..querying.records import Backend, Message, Reply, Request, likelihood_columns
 from ..querying.runner import Estimate, model_and_options
 from tokcounts.retrieval.scoring.prompts import (
     Chosen,
@@ -48,7 +48,7 @@ class Sampling:
     max_tokens: int | None = None
 
     def __post_init__(self) -> None:
-        check_count("seed", self.seed)
+        check_count("seed", self.seed, 0, 2**63 - 1)  # what a table's column holds
         for name in ("temperature", "top_p"):
             if not isinstance(value := getattr(self, name), int | float) or value == float("inf"):
                 raise InputError(f"{name} must be a finite number, not {value!r}.")
@@ -63,6 +63,7 @@ class Sampling:
 
     def request(self, prompt: Chosen) -> Request:
         """The request for all samples of `prompt`."""
+        right = prompt.expected.strip() if self.chat else prompt.expected
         return Request(
             (Message("user", prompt.prompt),) if self.chat else prompt.prompt,
             self.max_tokens or prompt.max_tokens,
@@ -73,7 +74,8 @@ class Sampling:
             top_logprobs=0,
             stop=self.stop,
             constraint=prompt.regex if self.constrain else None,
-            expected=prompt.expected.strip() if self.chat else prompt.expected,
+            expected=right,
+            right_reply=right,
         )
 
 # %% ../../nbs/retrieval/00_probe.ipynb #a89dea03
@@ -114,24 +116,31 @@ def _verdict(probe: Retrieval, trial: Trial, reply: Reply) -> str:
     return kind
 
 # %% ../../nbs/retrieval/00_probe.ipynb #df8bdf8f
+def _packed(texts: Sequence[str | None]) -> str:
+    packed = json.dumps(texts, ensure_ascii=False, separators=(",", ":"))
+    return packed.encode(errors="replace").decode()  # a server can send half a surrogate pair
+
+
 def _scores(probe: Retrieval, trial: Trial, replies: Sequence[Reply]) -> dict[str, Any]:
     """The columns that come from the replies to `trial`."""
     verdicts = [_verdict(probe, trial, reply) for reply in replies]
     unscored = [kind for kind in verdicts if kind in UNSCORED]
     logprobs = [r.expected_logprob for r in replies if r.expected_logprob is not None]
     dropped = {name for reply in replies for name in reply.dropped_settings} - {"expected"}
-    # Half a surrogate pair, which a server can send, has no UTF-8 form.
-    texts = [reply.text.encode(errors="replace").decode() for reply in replies]
+    likelihood = likelihood_columns(next((r for r in replies if r.likelihood), replies[0]))
+    thoughts = [reply.reasoning for reply in replies]
     return {
         "status": next((kind for kind in UNSCORED if kind in unscored), "ok"),
         "scored": len(verdicts) - len(unscored),
         "right": verdicts.count("right"),
         "expected_logprob": round(logprobs[0], 6) if logprobs else None,
+        **likelihood,
         "constrained": _constrained(replies, probe.sampling),
         "dropped_settings": ",".join(sorted(dropped)) or None,
         "error": next((reply.error for reply in replies if reply.error), None),
         "verdicts": " ".join(verdicts),
-        "responses": json.dumps(texts, ensure_ascii=False, separators=(",", ":")),
+        "responses": _packed([reply.text for reply in replies]),
+        "reasoning": _packed(thoughts) if any(thoughts) else None,
     }
 
 # %% ../../nbs/retrieval/00_probe.ipynb #02b44eb2

@@ -132,7 +132,7 @@ def choose_workers(
 ) -> AbstractContextManager[Workers]:
     """The workers of a cluster if there is a `client`, or else `count` on this machine."""
     if count is not None:
-        check_count("workers", count, 1)
+        check_count("workers", count, 1, 1024)
     if client is not None:
         return _cluster_workers(client)
     count = count or (loky.cpu_count() if processes else min(loky.cpu_count(), 4))

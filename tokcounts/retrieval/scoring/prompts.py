@@ -68,11 +68,9 @@ def _name_pattern(metadata: Mapping[str, Any]) -> str:
     least = int(metadata.get("function_name_min_parts", 2))
     return f"{word}(?:_{number}(?:_{word}|_{number})*){'?' if least < 2 else ''}"
 
-# %% ../../../nbs/retrieval/scoring/01_prompts.ipynb #692221c8
-def _find_distractors(
-    prompt: str, metadata: Mapping[str, Any], chain: list[Function]
-) -> list[Function]:
-    if metadata.get("num_distractors") == 0:
+# %% ../../../nbs/retrieval/scoring/01_prompts.ipynb #645d4f5f
+def _find_others(prompt: str, metadata: Mapping[str, Any], chain: list[Function]) -> list[Function]:
+    if metadata.get("num_distractors") == 0 and not metadata.get("decoy_keys"):
         return []
     generated, taken = re.compile(_name_pattern(metadata)), {function.name for function in chain}
     found = []
@@ -82,6 +80,21 @@ def _find_distractors(
             start, end = blank_line + 2 if blank_line >= 0 else 0, prompt.find("\n\n", match.end())
             found.append(Function(start, end, match["name"], match["returns"]))
     return found
+
+# %% ../../../nbs/retrieval/scoring/01_prompts.ipynb #c16b7014
+def _split_decoys(others: list[Function], keys: Iterable[str]) -> tuple[list[Function], ...]:
+    """The distractors among `others`, and the functions that the decoys' `keys` lead to."""
+    left, reached = {function.name: function for function in others}, list(keys)
+    for name in reached:  # grows as it is read
+        if name not in left:
+            raise ValueError(f"the decoy function {name} is not in the prompt")
+        reached += left.pop(name).callees
+    return [*left.values()], [function for function in others if function.name not in left]
+
+# %% ../../../nbs/retrieval/scoring/01_prompts.ipynb #a02a4534
+def guess_rate(rivals: int, halves: bool) -> float:
+    """The chance that a random pick among a prompt's values is right."""
+    return 1 / ((rivals + 2) * (rivals + 1)) if halves else 1 / (rivals + 1)
 
 # %% ../../../nbs/retrieval/scoring/01_prompts.ipynb #08623f96
 def _read_comments(prompt: str, chain: list[Function]) -> dict[str, str | None]:
@@ -110,7 +123,7 @@ def _measure_places(token_ranges: list[list[int]], length: int) -> dict[str, flo
         "key_depth": round(starts[-1] / length, 4),
     }
 
-# %% ../../../nbs/retrieval/scoring/01_prompts.ipynb #0d42d3ad
+# %% ../../../nbs/retrieval/scoring/01_prompts.ipynb #15ead829
 _SETTINGS = {
     "variant": str,
     "max_prompt_tokens": int,
@@ -120,31 +133,53 @@ _SETTINGS = {
 }
 
 
+def _read_settings(facts: Mapping[str, Any]) -> dict[str, Any]:
+    found = {name: kind(facts[name]) if name in facts else None for name, kind in _SETTINGS.items()}
+    for name in ["max_prompt_tokens", "return_length"]:
+        check_count(name, found[name] or 0, 0, 2**31)
+    parts = [facts.get(f"function_name_{end}") for end in ["min_parts", "max_parts", "part_length"]]
+    is_random = found["function_name"] == "random" and all(parts)
+    filler = str(facts.get("filler", "humaneval"))
+    is_own = filler in ("folder", "file") and "filler_sha1" in facts
+    return found | {
+        "hold": str(facts.get("hold", "nothing")),
+        "name_parts": "{} to {} of {}".format(*parts) if is_random else None,
+        "filler": filler,
+        "filler_id": f"#{facts['filler_sha1']}"[:8] if is_own else None,
+        "tokenizer": str(facts.get("model_name", "")) or None,
+    }
+
+# %% ../../../nbs/retrieval/scoring/01_prompts.ipynb #10652c6f
 def describe(record: Mapping[str, Any]) -> dict[str, Any]:
     """The columns of results that come from a dataset's `record`."""
     prompt, tokens = record["prompt"], record["metadata"]["prompt_token_count"]
     facts = {"max_prompt_tokens": tokens, **record["metadata"]}
     chain = _find_chain(prompt, facts["string_ranges"])
     try:
-        distractors = _find_distractors(prompt, facts, chain)
-        settings = {name: kind(facts[name]) for name, kind in _SETTINGS.items() if name in facts}
+        others, keys = _find_others(prompt, facts, chain), facts.get("decoy_keys", ())
+        distractors, decoys = _split_decoys(others, keys)
+        settings = _read_settings(facts)
         re.compile(record["force_decode_regex"])
     except (TypeError, ValueError, OverflowError, re.error) as error:
         raise InputError(f"a setting is not valid ({error})") from None
     if not is_right(facts["expected"], facts["expected"]):
         raise InputError("its expected value is not a string or a number")
+    rivals, halves = sum(not f.callees for f in others), len(chain[-1].callees) == 2
     return {
         "key": f"{chain[-1].name}() == {first_literal(facts['expected'])}",
-        **{name: settings.get(name) for name in _SETTINGS},
+        **settings,
+        "hops": len(chain) - halves,
         "num_distractors": len(distractors),
+        "num_decoy_chains": len(keys),
+        "rival_values": rivals,
+        "guess_rate": guess_rate(rivals, halves),
         **_read_comments(prompt, chain),
-        "filler": str(facts.get("filler", "humaneval")),
-        "tokenizer": str(facts.get("model_name", "")) or None,
         "prompt_token_count": tokens,
         "forward_references": _forward_references(chain),
         **_measure_places(facts["token_ranges"], tokens),
         "chain": orjson.dumps(chain, default=tuple).decode(),
         "distractors": orjson.dumps(distractors, default=tuple).decode(),
+        "decoys": orjson.dumps(decoys, default=tuple).decode(),
         "prompt_length": len(prompt),
         "prompt_sha1": facts["prompt_sha1"],
     }
@@ -179,10 +214,10 @@ def _read_prompts(path: Path, name: str, known: dict[str, str]) -> Iterator[Chos
             record["generation_config"]["max_new_tokens"],
         )
 
-# %% ../../../nbs/retrieval/scoring/01_prompts.ipynb #aa25a630
+# %% ../../../nbs/retrieval/scoring/01_prompts.ipynb #6f6946c5
 def distractor_values(row: Mapping[str, Any]) -> list[str]:
-    """The literals that the distractors of a prompt return, from its `row` of the results."""
-    functions = map(Function._make, orjson.loads(row["distractors"]))
+    """The literals that a prompt's distractors and decoys return, from its `row` of results."""
+    functions = map(Function._make, orjson.loads(row["distractors"]) + orjson.loads(row["decoys"]))
     return [function.returns for function in functions if not function.callees]
 
 # %% ../../../nbs/retrieval/scoring/01_prompts.ipynb #9720d39f

@@ -5,22 +5,23 @@
 # %% auto #0
 __all__ = ['read_retrieval_results', 'retrieval_samples']
 
-# %% ../../../nbs/retrieval/scoring/02_results.ipynb #55bad45e
+# %% ../../../nbs/retrieval/scoring/02_results.ipynb #db082847
 import json
 import os
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any
 
 import pandas as pd
 
 from ...base.exceptions import InputError
 from ...probing import reading
-from .prompts import Function
+from .prompts import Function, guess_rate
 from .verdicts import VERDICTS
 from ...tables.schema import Origin, packaged_schema, refuse, with_types
 
-# %% ../../../nbs/retrieval/scoring/02_results.ipynb #2b286e21
-FORMAT_VERSION = 1
+# %% ../../../nbs/retrieval/scoring/02_results.ipynb #2fd232d0
+FORMAT_VERSION = 2
 COLUMNS = packaged_schema("retrieval/scoring/columns.csv")
 
 # %% ../../../nbs/retrieval/scoring/02_results.ipynb #fa8b980b
@@ -31,7 +32,34 @@ UNSCORED = {
     "cut_off": "The token budget went on reasoning or prose before any answer",
 }
 
-# %% ../../../nbs/retrieval/scoring/02_results.ipynb #db8fcdc2
+# %% ../../../nbs/retrieval/scoring/02_results.ipynb #86a5c459
+_SINCE_2 = """
+    hops num_decoy_chains rival_values guess_rate hold name_parts filler_id right_logprob
+    first_miss missed_token preferred_token reasoning decoys
+""".split()  # noqa: SIM905
+_REQUIRED = [name for name in COLUMNS if name not in _SINCE_2]
+
+
+def _brought_up_to_date(df: pd.DataFrame) -> pd.DataFrame:
+    """`df` with the columns that the first format lacks, if it has the map to tell them from."""
+    is_current = all(name in df for name in _SINCE_2) and not df["guess_rate"].hasnans
+    if is_current or "chain" not in df or "distractors" not in df:
+        return df
+    halves = df["chain"].str.contains("() + ", regex=False)
+    rivals = df["distractors"].str.count(r'[^)]"\]')  # what they return is no call
+    known: dict[str, Any] = {
+        "hops": df["chain"].str.count(r'"\]') - halves,
+        "rival_values": rivals,
+        "guess_rate": list(map(guess_rate, rivals, halves)),
+        "num_decoy_chains": 0,
+        "hold": "nothing",
+        "decoys": "[]",
+    }
+    added = {name: pd.Series(known.get(name), df.index, COLUMNS[name].dtype) for name in _SINCE_2}
+    df = df.assign(**{n: df[n].where(df[n].notna(), c) if n in df else c for n, c in added.items()})
+    return df[[name for name in COLUMNS if name in df] + [n for n in df if n not in COLUMNS]]
+
+# %% ../../../nbs/retrieval/scoring/02_results.ipynb #8f7b8d52
 _COUNTS = [name for name, column in COLUMNS.items() if column.kind == "integer" and name != "seed"]
 
 
@@ -51,18 +79,21 @@ def read_retrieval(files: list[reading.ResultsFile]) -> pd.DataFrame:
     for file in files:
         reading.check_version(file.cells, FORMAT_VERSION, file.origin)
     return reading.read_typed(
-        files, COLUMNS, COLUMNS, lambda df, file: _check_counts(df, file.origin)
+        files,
+        COLUMNS,
+        _REQUIRED,
+        lambda df, file: _brought_up_to_date(_check_counts(df, file.origin)),
     )
 
-# %% ../../../nbs/retrieval/scoring/02_results.ipynb #5f59412f
+# %% ../../../nbs/retrieval/scoring/02_results.ipynb #e367b430
 def read_retrieval_results(
     paths: str | os.PathLike[str] | Iterable[str | os.PathLike[str]],
 ) -> pd.DataFrame:
     """The rows of one results file or of several, in file order."""
-    return read_retrieval(reading.open_results(paths, COLUMNS))
+    return read_retrieval(reading.open_results(paths, _REQUIRED))
 
-# %% ../../../nbs/retrieval/scoring/02_results.ipynb #3ddeb8b8
-def typed_results(df: pd.DataFrame, needed: Iterable[str] = COLUMNS) -> pd.DataFrame:
+# %% ../../../nbs/retrieval/scoring/02_results.ipynb #e895b36e
+def typed_results(df: pd.DataFrame, needed: Iterable[str] = _REQUIRED) -> pd.DataFrame:
     """A copy of `df` in which our columns have their types. It must have those `needed`."""
     if not isinstance(df, pd.DataFrame):
         raise InputError(f"Expected a DataFrame of retrieval results, not a {type(df).__name__}.")
@@ -74,9 +105,8 @@ def typed_results(df: pd.DataFrame, needed: Iterable[str] = COLUMNS) -> pd.DataF
         raise InputError(
             f"The results: no column {names}. Expected results of `tokcounts evaluate`."
         )
-    return _check_counts(
-        with_types(df, COLUMNS, origin, guarded=reading.has_guards(df, COLUMNS)), origin
-    )
+    df = with_types(df, COLUMNS, origin, guarded=reading.has_guards(df, COLUMNS))
+    return _brought_up_to_date(_check_counts(df, origin))
 
 # %% ../../../nbs/retrieval/scoring/02_results.ipynb #6c1c1c3c
 def row_samples(row: Any) -> list[tuple[str, str]]:
@@ -89,16 +119,25 @@ def row_samples(row: Any) -> list[tuple[str, str]]:
         pass
     raise InputError(f"The responses or verdicts of a prompt for {row.key} are damaged.")
 
-# %% ../../../nbs/retrieval/scoring/02_results.ipynb #25e98f98
+# %% ../../../nbs/retrieval/scoring/02_results.ipynb #ad7191a4
+def row_reasoning(cell: Any, samples: int) -> list[str | None]:
+    """The thinking behind each of so many `samples`, from their row's `reasoning`."""
+    with suppress(ValueError, TypeError):
+        texts = [None] * samples if pd.isna(cell) else json.loads(cell)
+        if type(texts) is list and len(texts) == samples:
+            return [None if text is None else str(text) for text in texts]
+    raise InputError(f"The reasoning of a prompt is damaged: {str(cell)[:40]!r}.")
+
+# %% ../../../nbs/retrieval/scoring/02_results.ipynb #95d86275
 def row_functions(row: Any, column: str) -> list[Function]:
-    """The `chain` or the `distractors` in a row of results."""
+    """The `chain`, the `distractors` or the `decoys` in a row of results."""
     try:
         entries = json.loads(getattr(row, column))
         return [Function(int(a), int(b), str(name), str(code)) for a, b, name, code in entries]
     except (ValueError, TypeError):
         raise InputError(f"The {column} column of a prompt for {row.key} is damaged.") from None
 
-# %% ../../../nbs/retrieval/scoring/02_results.ipynb #4a4accc1
+# %% ../../../nbs/retrieval/scoring/02_results.ipynb #ea35f9f3
 def retrieval_samples(df: pd.DataFrame) -> pd.DataFrame:
     """`df` with a row for each sample, which has its `sample` number, `response` and `verdict`."""
     df = typed_results(df, ["key", "responses", "verdicts"])
@@ -106,4 +145,7 @@ def retrieval_samples(df: pd.DataFrame) -> pd.DataFrame:
     samples = [(number, *sample) for found in lists for number, sample in enumerate(found)]
     rows = df.iloc[[position for position, found in enumerate(lists) for _ in found]]
     prompts = rows.drop(columns=["responses", "verdicts"]).reset_index(drop=True)
+    if "reasoning" in df:
+        thoughts = map(row_reasoning, df["reasoning"], map(len, lists))
+        prompts["reasoning"] = pd.Series([text for each in thoughts for text in each], dtype="str")
     return prompts.join(pd.DataFrame(samples, columns=["sample", "response", "verdict"]))

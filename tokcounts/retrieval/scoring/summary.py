@@ -26,9 +26,9 @@ from .verdicts import VERDICTS, any_right
 # %% ../../../nbs/retrieval/scoring/03_summary.ipynb #350409e5
 RUN_CONDITIONS = ("model", "constrained", "chat", "temperature", "top_p")
 PROMPT_CONDITIONS = (
-    *("variant", "max_prompt_tokens", "num_distractors"),
+    *("variant", "max_prompt_tokens", "num_distractors", "num_decoy_chains", "hold"),
     *("comments", "comment_template", "comment_position"),
-    *("return_type", "return_length", "function_name", "filler"),
+    *("return_type", "return_length", "function_name", "name_parts", "filler", "filler_id"),
 )
 _STEPS = {"one-step": 1, "two-step": 2, "three-step": 3}
 _COMMENTS = ("none", "calls", "called_by", "both")
@@ -54,8 +54,13 @@ class _RetrievalConditions(Conditions):
 
 RETRIEVAL = _RetrievalConditions(
     names=RUN_CONDITIONS + PROMPT_CONDITIONS,
-    details={"comment_template": "comments", "comment_position": "comments"},
-    suggested=("forward_references", "dataset", "key"),
+    details={
+        "comment_template": "comments",
+        "comment_position": "comments",
+        "name_parts": "function_name",
+        "filler_id": "filler",
+    },
+    suggested=("hops", "rival_values", "forward_references", "dataset", "key"),
 )
 
 # %% ../../../nbs/retrieval/scoring/03_summary.ipynb #e592343a

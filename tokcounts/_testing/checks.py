@@ -6,6 +6,7 @@
 from __future__ import annotations
 
 import functools
+import importlib.util
 import os
 import shutil
 import subprocess
@@ -67,6 +68,7 @@ _PROBES = {
     "smollm": lambda: _on_hub(SMOLLM, "model.safetensors"),
     "gpt2": lambda: _on_hub(GPT2, "model.safetensors"),
     "olmo-tokenizer": lambda: _on_hub(OLMO, "tokenizer.json"),
+    "mistral-common": lambda: importlib.util.find_spec("mistral_common"),
     "chromium": lambda: shutil.which("chromium"),
     "llama-server": lambda: shutil.which("llama-server"),
 }

@@ -23,7 +23,7 @@ from tokenizers import Tokenizer
 from .checks import ROOT, SMOLLM
 
 # %% auto #0
-__all__ = ['smollm_gguf', 'llama_server']
+__all__ = ['smollm_gguf', 'tiny_gguf', 'llama_server', 'server_ids']
 
 # %% ../../nbs/tests/support/06_llama.ipynb #d6e04e8d
 def _interleaved_rows(rows: int, head_size: int) -> list[int]:
@@ -35,7 +35,7 @@ def _interleaved_rows(rows: int, head_size: int) -> list[int]:
         for side in (0, half)
     ]
 
-# %% ../../nbs/tests/support/06_llama.ipynb #0ea6d5b5
+# %% ../../nbs/tests/support/06_llama.ipynb #08348b37
 def _describe(writer: Any, folder: Path, config: dict[str, Any]) -> None:
     import gguf
 
@@ -74,6 +74,10 @@ def _convert(folder: Path, target: Path) -> None:
         if re.search(r"\.[qk]_proj\.", name):
             weights = weights[_interleaved_rows(len(weights), head_size)]
         writer.add_tensor(f"{names[name.removesuffix('.weight')]}.weight", weights.float().numpy())
+    _save(writer)
+
+
+def _save(writer: Any) -> None:
     writer.write_header_to_file()
     writer.write_kv_data_to_file()
     writer.write_tensors_to_file()
@@ -98,15 +102,77 @@ def smollm_gguf() -> Path:
             unfinished.replace(target)
     return target
 
-# %% ../../nbs/tests/support/06_llama.ipynb #94fd3a1e
+# %% ../../nbs/tests/support/06_llama.ipynb #0e169993
+def _add_vocabulary(writer: Any, source: Path, pre: str) -> int:
+    """Describe the tokenizer.json or SentencePiece model at `source`. Returns its size."""
+    if source.suffix == ".json":
+        saved = json.loads(Tokenizer.from_file(str(source)).to_str())
+        special = {token["content"]: token["id"] for token in saved["added_tokens"]}
+        ids = saved["model"]["vocab"] | special
+        tokens = sorted(ids, key=ids.get)
+        writer.add_tokenizer_model("gpt2")
+        writer.add_tokenizer_pre(pre)
+        writer.add_token_types([3 if token in special else 1 for token in tokens])
+        writer.add_token_merges([" ".join(pair) for pair in saved["model"]["merges"]])
+        writer.add_bos_token_id(special.get("<s>", special.get("<|endoftext|>")))
+        writer.add_eos_token_id(special.get("</s>", special.get("<|endoftext|>")))
+    else:
+        from sentencepiece.sentencepiece_model_pb2 import ModelProto
+
+        pieces = ModelProto.FromString(source.read_bytes()).pieces
+        tokens = [piece.piece for piece in pieces]
+        writer.add_tokenizer_model("llama")
+        writer.add_token_types([piece.type for piece in pieces])
+        writer.add_token_scores([piece.score for piece in pieces])
+    writer.add_token_list(tokens)
+    return len(tokens)
+
+
+def tiny_gguf(
+    path: Path, source: str | Path, *, pre: str = "gpt-2", template: str | None = None
+) -> Path:
+    """Write a tiny random model with the tokenizer file `source`, split by the rule `pre`."""
+    import gguf
+    import numpy as np
+
+    writer, width = gguf.GGUFWriter(path, arch="llama"), 32
+    size = _add_vocabulary(writer, Path(source), pre)
+    if template:
+        writer.add_chat_template(template)
+    writer.add_block_count(1)
+    writer.add_embedding_length(width)
+    writer.add_feed_forward_length(width)
+    writer.add_head_count(1)
+    writer.add_context_length(4096)
+    writer.add_layer_norm_rms_eps(1e-5)
+    shapes = {"token_embd": (size, width), "output_norm": (width,)}
+    shapes |= {f"blk.0.{name}_norm": (width,) for name in ["attn", "ffn"]}
+    for name in ["attn_q", "attn_k", "attn_v", "attn_output", "ffn_gate", "ffn_up", "ffn_down"]:
+        shapes[f"blk.0.{name}"] = (width, width)
+    random = np.random.default_rng(0)
+    for name, shape in shapes.items():
+        writer.add_tensor(f"{name}.weight", random.standard_normal(shape, dtype=np.float32))
+    _save(writer)
+    return path
+
+# %% ../../nbs/tests/support/06_llama.ipynb #61cca231
 @contextmanager
-def llama_server(*, context: int = 2048, slots: int = 2) -> Iterator[str]:
-    """Serve SmolLM2 for a block, with `context` tokens for each slot. Gives the base URL."""
-    model = smollm_gguf()
-    with socket.create_server(("127.0.0.1", 0)) as probe:
+def llama_server(
+    *,
+    context: int = 2048,  # tokens for each slot
+    slots: int = 2,
+    model: Path | None = None,  # a GGUF file; by default SmolLM2
+    pre: str | None = None,  # a splitting rule in place of the file's
+    more: str = "",  # other flags
+    port: int = 0,  # by default a free one
+) -> Iterator[str]:
+    """Serve a model for a block. Gives the base URL."""
+    model = model or smollm_gguf()
+    with socket.create_server(("127.0.0.1", port)) as probe:
         port = probe.getsockname()[1]
     flags = f"--host 127.0.0.1 --port {port} -c {context * slots} -np {slots} --offline"
-    flags += " -t 1 -fa off -ctk f32 -ctv f32"
+    flags += f" -t 1 -fa off -ctk f32 -ctv f32 {more}"
+    flags += f" --override-kv tokenizer.ggml.pre=str:{pre}" if pre else ""
     command = ["llama-server", "-m", model.name, *flags.split()]
     with (
         tempfile.TemporaryFile() as log,
@@ -126,3 +192,10 @@ def llama_server(*, context: int = 2048, slots: int = 2) -> Iterator[str]:
             yield f"http://127.0.0.1:{port}/v1"
         finally:
             process.kill()
+
+# %% ../../nbs/tests/support/06_llama.ipynb #3b1d9067
+def server_ids(url: str, text: str, **fields: object) -> list[int]:
+    """The ids that the llama-server at `url` gives `text`, asked without our own client."""
+    body = json.dumps({"content": text, **fields}).encode()
+    with urllib.request.urlopen(url.replace("/v1", "/tokenize"), body, timeout=60) as response:
+        return json.load(response)["tokens"]

@@ -5,13 +5,18 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/tokens/01_hub.ipynb #b6074ed7
+# %% ../../nbs/tokens/01_hub.ipynb #81932705
 import contextlib
+import functools
 import hashlib
+import json
 import logging
+import re
+import warnings
+from collections.abc import Callable
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import huggingface_hub as hub  # it imports each of its parts on first use
 import tokenizers
@@ -51,6 +56,23 @@ def _hub_problem(repo: str, revision: str | None) -> str | None:
         return "it is not in the cache, and the Hugging Face hub can't be reached"
     return None
 
+# %% ../../nbs/tokens/01_hub.ipynb #a43b41b7
+def _fetch_template(repo: str, revision: str | None) -> None:
+    name = "chat_template.json"
+    if hub.try_to_load_from_cache(repo, name, revision=revision) is None:
+        with contextlib.suppress(Exception):  # most repositories have none
+            hub.hf_hub_download(repo, name, revision=revision)
+
+
+def tokenizer_folder(source: str, revision: str | None = None) -> Path:
+    """Where the files of a folder, or of a repository that has been loaded, are."""
+    if Path(source).is_dir() or not (folder := _snapshot(source, revision, complete=False)):
+        return Path(source)
+    config = folder / "config.json"
+    if config.is_file() and re.search(rb'"(text|vision|audio)_config"', config.read_bytes()):
+        _fetch_template(source, folder.name)
+    return folder
+
 # %% ../../nbs/tokens/01_hub.ipynb #19eb18c0
 def import_transformers() -> Any:
     """The transformers module, imported without its advice on torch."""
@@ -66,54 +88,119 @@ def import_transformers() -> Any:
         logger.removeFilter(wanted)
     return transformers
 
-# %% ../../nbs/tokens/01_hub.ipynb #1a86fad1
-def auto_tokenizer(source: str, revision: str | None = None) -> Any:
-    """What transformers makes of a file, a folder or a hub id, from the cache if it is there."""
-    if Path(source).is_file():
-        return import_transformers().PreTrainedTokenizerFast(tokenizer_file=source)
+# %% ../../nbs/tokens/01_hub.ipynb #56149d4a
+def auto_tokenizer(source: str, revision: str | None = None, trusted: bool = False) -> Any:
+    """What transformers makes of a folder or a hub id, from the cache if it is there."""
     offline = Path(source).is_dir() or _snapshot(source, revision, complete=True) is not None
     if not offline and (problem := _hub_problem(source, revision)):
         if not _snapshot(source, revision, complete=False):
             raise InputError(problem)
         offline = True
+    if not offline:
+        _fetch_template(source, revision)
     auto = import_transformers().AutoTokenizer
     try:
         return auto.from_pretrained(
-            source, revision=revision, local_files_only=offline, trust_remote_code=False
+            source,
+            revision=revision,
+            local_files_only=offline and not trusted,  # the code may not be in the cache yet
+            trust_remote_code=trusted,
+            mistral_format=False,
         )
     except Exception as error:  # a damaged file can raise anything
+        if "trust_remote_code" in str(error) and not trusted:
+            raise InputError(
+                "it needs its repository's own code; read it, then pass --trust-remote-code "
+                "(trust_remote_code=True)"
+            ) from error
         cause = " ".join(str(error).split())[:200].rstrip(".")
         raise InputError(f"transformers can't read it ({cause})") from error
 
-# %% ../../nbs/tokens/01_hub.ipynb #408149f2
-def _kept_pipeline(repo: str, revision: str | None) -> Path | None:
-    """Where the pipeline of the cached `repo` is kept."""
+# %% ../../nbs/tokens/01_hub.ipynb #9b44bda3
+def file_tokenizer(path: Path, is_gguf: bool) -> Any:
+    """What transformers makes of a `tokenizer.json` or a GGUF file."""
+    plain = import_transformers().PreTrainedTokenizerFast
+    try:
+        if is_gguf:
+            return plain.from_pretrained(path.parent, gguf_file=path.name)
+        return plain(tokenizer_file=str(path))
+    except Exception as error:
+        raise InputError(f"transformers can't read {path} ({error!r:.200}).") from error
+
+# %% ../../nbs/tokens/01_hub.ipynb #0de62d31
+TEMPLATE_SOURCES = ("chat_template.json", "tekken.json")
+
+
+def _template_of_tekken(path: Path) -> str | None:
+    try:
+        from mistral_common.integrations.chat_templates.chat_templates import (
+            convert_tokenizer_to_chat_template,
+        )
+    except ImportError:
+        warnings.warn(
+            f"{path.parent} has no chat template, so it is asked as a base model. For a chat "
+            "model, install mistral-common 1.11.7 or later, which writes one from tekken.json.",
+            stacklevel=1,
+        )
+        return None
+    return str(convert_tokenizer_to_chat_template(path))
+
+
+def other_template(folder: Path) -> str | None:
+    """The chat template in `folder` that `AutoTokenizer` doesn't look for, if there is one."""
+    processors, tekken = (folder / name for name in TEMPLATE_SOURCES)
+    try:
+        if processors.is_file():
+            if not isinstance(text := json.loads(processors.read_bytes())["chat_template"], str):
+                raise TypeError("chat_template is not text")
+            return text
+        if tekken.is_file() and not (folder / "tokenizer_config.json").is_file():
+            return _template_of_tekken(tekken)
+    except (ValueError, LookupError, TypeError) as error:
+        raise InputError(f"Can't read the chat template in {folder} ({error!r:.100}).") from error
+    return None
+
+# %% ../../nbs/tokens/01_hub.ipynb #e6c939e1
+T = TypeVar("T")
+
+
+def kept(key: list[object], make: Callable[[], bytes], load: Callable[[bytes], T]) -> T:
+    """`load(make())`, without `make` if it has run before for this `key`."""
     from huggingface_hub import constants
 
-    if Path(repo).is_dir() or not (folder := _snapshot(repo, revision, complete=True)):
-        return None
-    files = sorted(file.name for file in folder.iterdir() if file.suffix != ".safetensors")
-    key = repr([repo, folder.name, files, version("transformers"), version("tokenizers")])
-    name = hashlib.sha256(key.encode()).hexdigest()
-    return Path(constants.HF_ASSETS_CACHE, "tokcounts", f"{name}.json")
+    name = hashlib.sha256(repr(key).encode()).hexdigest()
+    path = Path(constants.HF_ASSETS_CACHE, "tokcounts", f"{name}.json")
+    with contextlib.suppress(Exception):  # not there yet, or damaged: make it again
+        return load(path.read_bytes())
+    content = make()
+    with contextlib.suppress(OSError, InputError), atomic_write(path) as file:
+        file.write(content)  # a read-only cache only costs time
+    return load(content)
 
-# %% ../../nbs/tokens/01_hub.ipynb #edd8422d
-def auto_pipeline(source: str, revision: str | None = None) -> Any:
-    """The `tokenizers.Tokenizer` inside `auto_tokenizer(source)`."""
-    if kept := _kept_pipeline(source, revision):
-        with contextlib.suppress(Exception):  # not there yet, or damaged: build it again
-            return tokenizers.Tokenizer.from_file(str(kept))
-    built = auto_tokenizer(source, revision)
+# %% ../../nbs/tokens/01_hub.ipynb #c1f275c2
+def pipeline_of(built: Any) -> Any:
+    """The `tokenizers.Tokenizer` inside a tokenizer of transformers."""
     if not hasattr(built, "backend_tokenizer"):
         raise InputError(f"{type(built).__name__} has no tokenizer.json form, so gives no offsets")
     pipeline = built.backend_tokenizer
     # Given a config but no vocabulary, transformers builds a tokenizer of special tokens alone.
     if pipeline.get_vocab_size() <= len(pipeline.get_added_tokens_decoder()) + 1:
         raise InputError("its vocabulary file is missing")
-    if kept := _kept_pipeline(source, revision):
-        with contextlib.suppress(OSError, InputError), atomic_write(kept) as file:
-            file.write(pipeline.to_str().encode())  # a read-only cache only costs time
     return pipeline
+
+
+def auto_pipeline(source: str, revision: str | None = None, trusted: bool = False) -> Any:
+    """The pipeline of `auto_tokenizer(source)`."""
+    build = functools.cache(lambda: pipeline_of(auto_tokenizer(source, revision, trusted)))
+    if trusted or Path(source).is_dir():
+        return build()
+    if not _snapshot(source, revision, complete=True):
+        build()  # which fetches the files
+    if not (folder := _snapshot(source, revision, complete=True)):
+        return build()
+    files = sorted(file.name for file in folder.iterdir() if file.suffix != ".safetensors")
+    key: list[object] = [source, folder.name, files, version("transformers"), version("tokenizers")]
+    return kept(key, lambda: build().to_str().encode(), tokenizers.Tokenizer.from_buffer)
 
 # %% ../../nbs/tokens/01_hub.ipynb #8ef07754
 def tokenizer_file(repo: str, revision: str | None = None) -> str:

@@ -352,14 +352,14 @@ def _wrap(name: str, source: str, revision: str | None, inner: Any) -> Tokenizer
     kind = CodebookTokenizer if isinstance(inner, Codebook) else PipelineTokenizer
     return kind(name, source, revision, inner)
 
-# %% ../../nbs/tokens/02_tokenizing.ipynb #97b1bfd8
+# %% ../../nbs/tokens/02_tokenizing.ipynb #800e77dd
 class Views(NamedTuple):
     """What the files of a model make of its tokenizer, and what transformers does."""
 
     folder: Path
     loader: Tokenizer
     file: Tokenizer | None = None  # only if its rules may not be the loader's
-    difference: Difference | None = None  # the first that the test text shows
+    difference: Difference | None = None  # one that the test text shows
     reason: str | None = None  # the setting that explains it, so that the loader is followed
 
 
@@ -397,7 +397,7 @@ def parsing(tokenizer: Tokenizer) -> Callable[[str], list[int]]:
     """How `tokenizer` encodes a prompt, whose special tokens count."""
     return functools.partial(tokenizer.encode, parse_special=True)
 
-# %% ../../nbs/tokens/02_tokenizing.ipynb #7c22aed5
+# %% ../../nbs/tokens/02_tokenizing.ipynb #ae1e7e95
 def _compare_views(loader: PipelineTokenizer, folder: Path, trusted: bool) -> Views:
     path = own_files.own_file(folder)
     inner = _read_file(path) if path else loader.pipeline
@@ -408,7 +408,8 @@ def _compare_views(loader: PipelineTokenizer, folder: Path, trusted: bool) -> Vi
         return Views(folder, loader, file)
     settings = own_files.tokenizer_settings(folder)
     reason = own_files.documented_reason(settings, file.encode, loader.encode, trusted=trusted)
-    return Views(folder, loader, file, found[0], reason)
+    plainest = min(found, key=lambda one: not one.text.isascii())
+    return Views(folder, loader, file, plainest, reason)
 
 # %% ../../nbs/tokens/02_tokenizing.ipynb #e5e362b8
 def _mended_hf(tokenizer: Tokenizer, folder: Path, trusted: bool) -> Any:
@@ -557,6 +558,25 @@ def load_tokenizer(
     if report := loader_report(tokenizer):
         _warn_once(report)
     return tokenizer
+
+# %% ../../nbs/tokens/02_tokenizing.ipynb #c8e28561
+def _plainly(tokenizer: Tokenizer) -> Callable[[str], list[int]]:
+    return lambda text: tokenizer.encode(" ".join(re.findall("[!-~]+", text)))
+
+
+def dataset_tokenizer(name: TokenizerLike) -> Tokenizer:
+    """The tokenizer that counts the tokens of a retrieval dataset."""
+    tokenizer = load_tokenizer(name)
+    views, loader = views_of(tokenizer), _loader_of(tokenizer)
+    if not views or views.file is not tokenizer or not views.difference:
+        return tokenizer
+    if differences(_plainly(tokenizer), _plainly(loader), most=1):
+        return tokenizer
+    _warn_once(
+        f"Datasets for {tokenizer.name} are counted as transformers counts, like the paper's. "
+        "The model may be given a few tokens more or fewer than their metadata say."
+    )
+    return loader
 
 # %% ../../nbs/tokens/02_tokenizing.ipynb #28636816
 def load_tokenizers(names: Iterable[TokenizerLike | list[TokenizerLike]]) -> list[Tokenizer]:

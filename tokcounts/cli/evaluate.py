@@ -25,7 +25,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--subset", type=int, metavar="N", help="a seeded choice of N prompts of each dataset")
     add("--out", metavar="F.csv", help="default: results/DATE_retrieval.csv")
     add("-k", "--k", type=int, nargs="+", help="print accuracy@K (default: 1 and 3)")
-    add = parser.add_argument_group("sampling").add_argument
+    add = parser.add_argument_group(
+        "sampling", "These defaults are ours, not the paper's."
+    ).add_argument
     add("-n", "--n", "--samples", type=int, metavar="N", help="for each prompt (default: 10)")
     add("--temperature", type=float, metavar="T", help="default: 0.8")
     add("--top-p", type=float, metavar="P", help="default: 0.95")

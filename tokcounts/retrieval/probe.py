@@ -196,7 +196,10 @@ def evaluate(
     save: bool = False,  # write results/{date}_retrieval.csv, and its manifest
     **options: Any,  # for `ask` (`max_cost`, `client`, ...) or `load_model` (`base_url`, ...)
 ) -> pd.DataFrame:
-    """Score `model` on key retrieval `datasets`, and return one row for each prompt."""
+    """Score `model` on key retrieval `datasets`, and return one row for each prompt.
+
+    The sampling defaults are ours. The paper's code has no evaluation.
+    """
     sampling = Sampling(n, temperature, top_p, seed, constrain, chat, max_tokens)
     backend, options = model_and_options(model, options)
     plan = plan_retrieval(Retrieval(select_prompts(datasets, subset, seed), sampling))

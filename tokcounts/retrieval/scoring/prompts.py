@@ -168,7 +168,7 @@ def describe(record: Mapping[str, Any]) -> dict[str, Any]:
     return {
         "key": f"{chain[-1].name}() == {first_literal(facts['expected'])}",
         **settings,
-        "hops": len(chain) - halves,
+        "hops": None if halves else len(chain),
         "num_distractors": len(distractors),
         "num_decoy_chains": len(keys),
         "rival_values": rivals,

@@ -48,7 +48,7 @@ def _brought_up_to_date(df: pd.DataFrame) -> pd.DataFrame:
     halves = df["chain"].str.contains("() + ", regex=False)
     rivals = df["distractors"].str.count(r'[^)]"\]')  # what they return is no call
     known: dict[str, Any] = {
-        "hops": df["chain"].str.count(r'"\]') - halves,
+        "hops": df["chain"].str.count(r'"\]').mask(halves),
         "rival_values": rivals,
         "guess_rate": list(map(guess_rate, rivals, halves)),
         "num_decoy_chains": 0,

@@ -20,10 +20,10 @@ from typing import Any
 from filelock import FileLock
 from tokenizers import Tokenizer
 
-from .checks import ROOT, SMOLLM
+from .checks import OLMO, ROOT, SMOLLM
 
 # %% auto #0
-__all__ = ['smollm_gguf', 'tiny_gguf', 'llama_server', 'server_ids']
+__all__ = ['smollm_gguf', 'tiny_gguf', 'olmo_gguf', 'llama_server', 'server_ids']
 
 # %% ../../nbs/tests/support/06_llama.ipynb #d6e04e8d
 def _interleaved_rows(rows: int, head_size: int) -> list[int]:
@@ -154,6 +154,23 @@ def tiny_gguf(
         writer.add_tensor(f"{name}.weight", random.standard_normal(shape, dtype=np.float32))
     _save(writer)
     return path
+
+
+def olmo_gguf() -> Path:
+    """A tiny model with OLMo-2's vocabulary, splitting rule and template, made on first use."""
+    from tokcounts.tokens.hub import tokenizer_file
+    from tokcounts.tokens.tokenizing import load_tokenizer
+
+    target = ROOT / ".tools" / "tiny-olmo2.gguf"
+    with FileLock(target.with_suffix(".lock")):
+        if not target.exists():
+            template, unfinished = (
+                load_tokenizer(OLMO).hf.chat_template,
+                target.with_suffix(".part"),
+            )
+            tiny_gguf(unfinished, tokenizer_file(OLMO), pre="dbrx", template=template)
+            unfinished.replace(target)
+    return target
 
 # %% ../../nbs/tests/support/06_llama.ipynb #61cca231
 @contextmanager

@@ -34,6 +34,13 @@ def _snapshot(repo: str, revision: str | None, *, complete: bool) -> Path | None
     paths = [Path(path) for path in found if isinstance(path, str)]
     return None if not paths or (complete and None in found) else paths[0].parent
 
+
+def is_cached(repo: str) -> bool:
+    """Whether `repo` is a hub id whose tokenizer loads without the network."""
+    with contextlib.suppress(ValueError):  # it can't be a hub id
+        return "/" in repo and bool(_snapshot(repo, None, complete=True))
+    return False
+
 # %% ../../nbs/tokens/01_hub.ipynb #0f3d228c
 def _hub_problem(repo: str, revision: str | None) -> str | None:
     """Why `repo` can't be downloaded, or `None` if it can."""

@@ -358,6 +358,7 @@ class Views(NamedTuple):
 
     folder: Path
     loader: Tokenizer
+    has_other_template: bool  # whether a file may hold a chat template that the loader misses
     file: Tokenizer | None = None  # only if its rules may not be the loader's
     difference: Difference | None = None  # one that the test text shows
     reason: str | None = None  # the setting that explains it, so that the loader is followed
@@ -399,17 +400,18 @@ def parsing(tokenizer: Tokenizer) -> Callable[[str], list[int]]:
 
 # %% ../../nbs/tokens/02_tokenizing.ipynb #ae1e7e95
 def _compare_views(loader: PipelineTokenizer, folder: Path, trusted: bool) -> Views:
+    views = Views(folder, loader, any((folder / name).is_file() for name in hub.TEMPLATE_SOURCES))
     path = own_files.own_file(folder)
     inner = _read_file(path) if path else loader.pipeline
     if not isinstance(inner, Codebook) and own_files.same_rules(inner, loader.pipeline):
-        return Views(folder, loader)
+        return views
     file = _wrap(loader.name, loader._source, loader._revision, _with_loaders_tokens(inner, loader))
     if not (found := differences(parsing(file), parsing(loader), samples_for(file), most=1)):
-        return Views(folder, loader, file)
+        return views._replace(file=file)
     settings = own_files.tokenizer_settings(folder)
     reason = own_files.documented_reason(settings, file.encode, loader.encode, trusted=trusted)
     plainest = min(found, key=lambda one: not one.text.isascii())
-    return Views(folder, loader, file, plainest, reason)
+    return views._replace(file=file, difference=plainest, reason=reason)
 
 # %% ../../nbs/tokens/02_tokenizing.ipynb #e5e362b8
 def _mended_hf(tokenizer: Tokenizer, folder: Path, trusted: bool) -> Any:

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import email
 import json
+import math
 import random
 import re
 import socket
@@ -105,11 +106,13 @@ class ScriptedServer(ThreadingHTTPServer):
         self.models: list[dict[str, Any]] = []
         self.calls: list[dict[str, Any]] = []
         self.arrivals: list[float] = []
+        self.billed: Counter[str] = Counter()  # prompt_tokens and completion_tokens
         self.keys: set[str] = set()
         self.in_flight = self.most_in_flight = 0
         self.files: dict[str, bytes] = {}
         self.batches: list[dict[str, Any]] = []
         self.batch_status = "completed"  # what a batch has come to when it is next looked at
+        self.queue_limit = math.inf  # prompt tokens that may wait in batches
         self.tamper: Callable[[str, Response], Response] = lambda route, response: response
         self.closing = threading.Event()
         self.connections: set[socket.socket] = set()
@@ -128,10 +131,28 @@ class ScriptedServer(ThreadingHTTPServer):
         try:
             self.closing.wait(self.delay)
             reply = self.script(body, before) if self.script else None
-            return reply if isinstance(reply, Response) else Response(reply or completion(body))
+            response = reply if isinstance(reply, Response) else Response(reply or completion(body))
+            self._bill(response.body)
+            return response
         finally:
             with self._lock:
                 self.in_flight -= 1
+
+    def _bill(self, reply: Any) -> None:
+        usage = reply.get("usage") if isinstance(reply, dict) else None
+        for name in ("prompt_tokens", "completion_tokens"):
+            if isinstance(usage, dict) and isinstance(usage.get(name), int):
+                with self._lock:
+                    self.billed[name] += usage[name]
+
+    def _enqueue(self, batch: dict[str, Any], rows: list[dict[str, Any]]) -> None:
+        batch["tokens"] = sum(completion(row["body"])["usage"]["prompt_tokens"] for row in rows)
+        self.batches.append(batch)
+        waiting = [each["tokens"] for each in self.batches if each["status"] == "in_progress"]
+        if sum(waiting) > self.queue_limit:
+            said = f"Enqueued token limit reached. Limit: {self.queue_limit:,} enqueued tokens."
+            batch["errors"] = {"data": [{"code": "token_limit_exceeded", "message": said}]}
+            batch["status"] = "failed"
 
     def process_request(self, request: Any, client_address: Any) -> None:
         self.connections.add(request)
@@ -161,7 +182,7 @@ class ScriptedServer(ThreadingHTTPServer):
             return batch
         batch["status"] = self.batch_status
         if self.batch_status == "failed":
-            batch["errors"] = {"data": [{"message": "Enqueued token limit reached"}]}
+            batch["errors"] = {"data": [{"message": "The file is invalid"}]}
             return batch
         results: dict[str, list[str]] = {"output_file_id": [], "error_file_id": []}
         for index, line in enumerate(self.files[batch["input_file_id"]].splitlines()):
@@ -207,7 +228,7 @@ class ScriptedServer(ThreadingHTTPServer):
                 unique = len({row["custom_id"] for row in rows}) == len(rows)
                 if not unique or {row["url"] for row in rows} != {batch["endpoint"]}:
                     return error(400, "Repeated ids, or mixed routes")
-                self.batches.append(batch)
+                self._enqueue(batch, rows)
                 return Response(batch)
             case "GET", ["v1", "batches"]:  # newest first, two to a page
                 newest = self.batches[::-1]

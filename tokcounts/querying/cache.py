@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['CacheError']
 
-# %% ../../nbs/querying/03_cache.ipynb #8ac94fad
+# %% ../../nbs/querying/03_cache.ipynb #415d2c9b
 import dataclasses
 import hashlib
 import json
@@ -18,11 +18,12 @@ import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import platformdirs
 
 from ..base.exceptions import TokcountsError
+from .prices import Spent
 from .records import Likelihood, Reply, Request, TokenLogprob
 
 # %% ../../nbs/querying/03_cache.ipynb #bc75660c
@@ -45,9 +46,12 @@ def request_key(identity: bytes, request: Request) -> bytes:
     # Unset fields are left out, so that an optional field added later keeps old keys valid.
     return digest([identity.hex(), {k: v for k, v in settings.items() if v is not None}])
 
-# %% ../../nbs/querying/03_cache.ipynb #2738a2b6
+# %% ../../nbs/querying/03_cache.ipynb #d46cd5f1
+_REPLY_FIELDS = [field.name for field in dataclasses.fields(Reply)]
+
+
 def _encode(reply: Reply) -> bytes:
-    values = {field.name: getattr(reply, field.name) for field in dataclasses.fields(reply)}
+    values = {name: getattr(reply, name) for name in _REPLY_FIELDS}
     return json.dumps(values, separators=(",", ":")).encode()
 
 
@@ -62,6 +66,12 @@ def _decode(stored: bytes) -> Reply:
     if values.get("likelihood"):
         values["likelihood"] = Likelihood(*values["likelihood"])
     return Reply(**values)
+
+# %% ../../nbs/querying/03_cache.ipynb #bef056cf
+def _lost_its_reasoning(stored: bytes, reply: Reply) -> bool:
+    if reply.status != "ok" or reply.text.strip() or b'"reasoning":' in stored:
+        return False
+    return (reply.completion_tokens or 0) > len(reply.text) + 4  # an end takes a few tokens
 
 # %% ../../nbs/querying/03_cache.ipynb #34ef8c8d
 def _checksum(key: bytes, sample: object, stored: bytes) -> int:
@@ -105,18 +115,32 @@ def _use_wal(db: sqlite3.Connection) -> None:
             time.sleep(0.05)
     db.execute("PRAGMA synchronous = NORMAL")
 
-# %% ../../nbs/querying/03_cache.ipynb #940638a8
-CACHE_VERSION = 1
-_SCHEMA = f"""
-BEGIN IMMEDIATE;
-CREATE TABLE IF NOT EXISTS replies (
+# %% ../../nbs/querying/03_cache.ipynb #25b9b2aa
+CACHE_VERSION = 2
+_REPLY_ROWS = """(
     key BLOB NOT NULL, sample INTEGER NOT NULL, reply BLOB NOT NULL, checksum INTEGER NOT NULL,
     PRIMARY KEY (key, sample)
-);
+)"""
+_SCHEMA = f"""
+BEGIN IMMEDIATE;
+CREATE TABLE IF NOT EXISTS replies {_REPLY_ROWS};
 CREATE TABLE IF NOT EXISTS notes (name TEXT PRIMARY KEY, value TEXT NOT NULL);
+-- Since format 2:
+CREATE TABLE IF NOT EXISTS likelihoods {_REPLY_ROWS};
+CREATE TABLE IF NOT EXISTS spending (
+    key BLOB NOT NULL, sample INTEGER NOT NULL, attempt TEXT NOT NULL,
+    cost REAL NOT NULL, unconfirmed REAL NOT NULL,
+    prompt_tokens INTEGER NOT NULL, completion_tokens INTEGER NOT NULL,
+    calls INTEGER NOT NULL, unpriced INTEGER NOT NULL,
+    PRIMARY KEY (key, sample, attempt)
+) WITHOUT ROWID;
 PRAGMA user_version = {CACHE_VERSION};
 COMMIT;
 """
+
+
+def _version(db: sqlite3.Connection) -> int:
+    return int(db.execute("PRAGMA user_version").fetchone()[0])
 
 
 def _connect(path: Path | None) -> sqlite3.Connection:
@@ -124,7 +148,7 @@ def _connect(path: Path | None) -> sqlite3.Connection:
         path.parent.mkdir(parents=True, exist_ok=True)
     db = sqlite3.connect(path or "", timeout=60, isolation_level=None, check_same_thread=False)
     try:
-        (version,) = db.execute("PRAGMA user_version").fetchone()
+        version = _version(db)
         if version > CACHE_VERSION:
             raise CacheError(
                 f"The reply cache {path} has format {version}, and this tokcounts reads up to "
@@ -138,14 +162,22 @@ def _connect(path: Path | None) -> sqlite3.Connection:
         raise
     return db
 
-# %% ../../nbs/querying/03_cache.ipynb #30b97867
+# %% ../../nbs/querying/03_cache.ipynb #1a407abe
+_CHARGE = f"""
+INSERT INTO spending VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (key, sample, attempt)
+DO UPDATE SET {", ".join(f"{name} = excluded.{name}" for name in Spent._fields)} WHERE calls = 0
+"""  # a cost that is confirmed is final
+_Table = Literal["replies", "likelihoods"]
+
+
 class ReplyCache:
-    """Replies by their request's key and their sample's number, and notes by name."""
+    """Replies and their cost by their request's key and their sample's number; notes by name."""
 
     def __init__(self, path: Path | None) -> None:  # None: a cache that vanishes when closed
         self.path, self._lock = path, threading.RLock()
         with self.explained():
             self._db = _connect(path)
+        self._known_current = False
 
     @contextmanager
     def explained(self) -> Iterator[None]:
@@ -160,31 +192,68 @@ class ReplyCache:
         with self._lock:
             self._db.close()
 
-    def get(self, key: bytes) -> dict[int, Reply]:
-        """The stored replies of a request, by sample number."""
-        query = "SELECT rowid, sample, CAST(reply AS BLOB), checksum FROM replies WHERE key = ?"
-        replies = {}
+    def _is_current(self) -> bool:
+        self._known_current = self._known_current or _version(self._db) == CACHE_VERSION
+        return self._known_current
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """All that a block writes is stored, or none of it. An inner block joins the outer."""
         with self._lock, self.explained():
-            for row, sample, stored, checksum in self._db.execute(query, [key]).fetchall():
-                if stored and checksum == _checksum(key, sample, stored):
-                    replies[sample] = _decode(stored)
-                else:
-                    message = f"The reply cache {self.path} has damaged rows; they are asked again."
-                    warnings.warn(message, stacklevel=1)
-                    self._db.execute("DELETE FROM replies WHERE rowid = ?", [row])
+            if self._db.in_transaction:
+                yield
+                return
+            if not self._is_current():
+                self._db.executescript(_SCHEMA)
+            with self._db:
+                self._db.execute("BEGIN IMMEDIATE")
+                yield
+
+    def get(self, key: bytes, table: _Table = "replies") -> dict[int, Reply]:
+        """The stored replies of a request, by sample number."""
+        query = f"SELECT sample, CAST(reply AS BLOB), checksum FROM {table} WHERE key = ?"
+        with self._lock, self.explained():
+            exists = table == "replies" or self._is_current()
+            rows = self._db.execute(query, [key]).fetchall() if exists else []
+        replies = {}
+        for sample, stored, checksum in rows:
+            if not stored or checksum != _checksum(key, sample, stored):
+                message = f"The reply cache {self.path} has damaged rows; they are asked again."
+                warnings.warn(message, stacklevel=1)
+            elif not _lost_its_reasoning(stored, reply := _decode(stored)):
+                replies[sample] = reply
         return replies
 
-    def put(self, key: bytes, replies: Mapping[int, Reply]) -> dict[int, Reply]:
+    def put(
+        self, key: bytes, replies: Mapping[int, Reply], table: _Table = "replies"
+    ) -> dict[int, Reply]:
         """Store the answered `replies`, all or none. Returns them, but an earlier row wins."""
-        stored = {sample: _encode(reply) for sample, reply in replies.items() if reply.answered}
-        rows = [(key, n, text, _checksum(key, n, text)) for n, text in stored.items()]
-        if not rows:
-            return dict(replies)
-        with self._lock, self.explained(), self._db:
-            self._db.execute("BEGIN IMMEDIATE")
-            added = self._db.executemany("INSERT OR IGNORE INTO replies VALUES (?, ?, ?, ?)", rows)
-        earlier = self.get(key) if added.rowcount < len(rows) else {}
+        with self.transaction():
+            earlier = self.get(key, table)
+            for sample, reply in replies.items():
+                if reply.answered and sample not in earlier:
+                    stored = _encode(reply)
+                    row = key, sample, stored, _checksum(key, sample, stored)
+                    self._db.execute(f"REPLACE INTO {table} VALUES (?, ?, ?, ?)", row)
         return {sample: earlier.get(sample, reply) for sample, reply in replies.items()}
+
+    def charge(self, key: bytes, sample: int, attempt: str, spent: Spent) -> None:
+        """Write down what an `attempt` at a request has cost, in place of its worst case."""
+        with self.transaction():
+            self._db.execute(_CHARGE, [key, sample, attempt, *spent])
+
+    def charges(self, key: bytes) -> list[tuple[int, Spent]]:
+        """For each attempt at a request, its first sample and what it cost."""
+        query = f"SELECT sample, {', '.join(Spent._fields)} FROM spending WHERE key = ?"
+        with self._lock, self.explained():
+            rows = self._db.execute(query, [key]).fetchall() if self._is_current() else []
+        return [(sample, Spent(*amounts)) for sample, *amounts in rows]
+
+    def move_charges(self, prefix: str, old: bytes, new: bytes) -> None:
+        """Book to the key `new` the attempts at `old` whose names begin with `prefix`."""
+        query = "UPDATE spending SET key = ? WHERE key = ? AND substr(attempt, 1, ?) = ?"
+        with self.transaction():
+            self._db.execute(query, [new, old, len(prefix), prefix])
 
     def notes(self, prefix: str) -> dict[str, Any]:
         """The notes whose names begin with `prefix`, oldest first."""
@@ -198,7 +267,7 @@ class ReplyCache:
 
     def note(self, name: str, value: Any) -> None:
         """Keep `value` under `name`; `None` removes the note."""
-        with self._lock, self.explained():
+        with self.transaction():
             if value is None:
                 self._db.execute("DELETE FROM notes WHERE name = ?", [name])
             else:

@@ -5,26 +5,46 @@
 # %% auto #0
 __all__ = ['Estimate', 'estimate', 'Answers', 'ask']
 
-# %% ../../nbs/querying/06_runner.ipynb #d78a9af5
+# %% ../../nbs/querying/06_runner.ipynb #44ea18b5
 import inspect
 import sys
+import threading
 import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager, nullcontext
+from contextlib import ExitStack, closing, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, Literal
+from itertools import chain
+from typing import Any, Literal, Self
 
 from tqdm import tqdm
 
 from ..base.exceptions import InputError, TokcountsError, unknown_choice
 from ..base.style import printable
 from . import prices
-from .cache import CacheError, cache_path, digest
-from .ledger import Ledger, check_pending, claim, open_batches, open_ledger
+from .cache import CacheError, ReplyCache, cache_path, digest
+from tokcounts.querying.ledger import (
+    Account,
+    Ledger,
+    check_pending,
+    claim,
+    open_batches,
+    open_cache,
+    start_ledger,
+)
 from .models import load_model
-from .prices import Meter, Price, Tariff, Usage, dollars
+from tokcounts.querying.prices import (
+    Budget,
+    CallId,
+    CostCapError,
+    Meter,
+    Price,
+    Spent,
+    Tariff,
+    Usage,
+    dollars,
+)
 from .records import Answerer, Backend, Job, Reply, Request, is_empty_cut_off
 
 # %% ../../nbs/querying/06_runner.ipynb #62cad958
@@ -65,7 +85,7 @@ def _add_up(ledger: Ledger, tariff: Tariff | None) -> _Totals:
                 totals.high += tariff.most(Usage(length, budget))
     return totals
 
-# %% ../../nbs/querying/06_runner.ipynb #e087a24c
+# %% ../../nbs/querying/06_runner.ipynb #1e998380
 @dataclass(frozen=True, repr=False)
 class Estimate:
     """What a run would take. Print it for the whole report."""
@@ -81,13 +101,17 @@ class Estimate:
     high: float | None
     notes: tuple[str, ...]
     example: Request | None
+    repeated: int = 0  # replies that equal requests share, and that are asked only once
+    example_text: str | None = None  # what the model reads of the example, if we write that
 
     def __repr__(self) -> str:
         if self.low is None or self.high is None:
             cost = "price unknown (give one with --price IN,OUT)"
         else:
             cost = f"{dollars(self.low)} to {dollars(self.high)}" if self.high else "free"
-        replies = f"{self.to_ask:,} to ask, {self.samples - self.to_ask - self.too_long:,} cached"
+        cached = self.samples - self.to_ask - self.too_long - self.repeated
+        replies = f"{self.to_ask:,} to ask, {cached:,} cached"
+        replies += f", {self.repeated:,} shared by equal requests" if self.repeated else ""
         replies += f", {self.too_long:,} beyond the context" if self.too_long else ""
         lines = [
             "Dry run: nothing was sent.",
@@ -99,13 +123,13 @@ class Estimate:
             *self.notes,
         ]
         if self.example:
-            prompt = self.example.prompt
+            prompt = self.example_text or self.example.prompt
             if not isinstance(prompt, str):
                 prompt = "\n".join(f"[{role}] {text}" for role, text in prompt)
             lines += ["", "One whole prompt:", *prompt.split("\n")]
         return "\n".join(map(printable, lines))
 
-# %% ../../nbs/querying/06_runner.ipynb #1537b30a
+# %% ../../nbs/querying/06_runner.ipynb #f52d9110
 def estimate(
     requests: Iterable[Request],
     model: str | Backend,  # see `load_model`
@@ -119,7 +143,8 @@ def estimate(
     backend = load_model(model)
     check_batch(backend, batch=batch, cache=cache)
     use_cache = cache and backend.cacheable and cache_path().is_file()
-    with open_ledger(requests, backend, cache=use_cache) as ledger:
+    with closing(open_cache(backend, cache=use_cache)) as store:
+        ledger = start_ledger(requests, backend, store)
         uncached = ledger.count_missing()
         check_pending(ledger, raise_too_long=too_long == "raise")
         tariff = tariff_for(backend, price, batch=batch)
@@ -127,9 +152,14 @@ def estimate(
         notes = [f"Price:     {tariff.description}"] if tariff else []
         if totals.samples and not backend._tc_counts_exactly():
             notes.append("Token counts are estimates: the model's own tokenizer isn't known here.")
+        if totals.samples and tariff and tariff.any_tier and tariff.tiers:
+            notes.append("The cost is higher if the project's own service tier is priority.")
+        if count := len(ledger.unmeasured()):
+            notes.append(f"{count:,} cached replies still need their likelihood measured.")
         if open_batches(ledger):
             notes.append("Some of these are in submitted batches, which --batch will collect.")
     known = tariff is not None or backend.free or not totals.samples
+    example = ledger.requests[0] if ledger.requests else None
     return Estimate(
         backend.name,
         requests=len(ledger.requests),
@@ -141,50 +171,61 @@ def estimate(
         low=totals.low if known else None,
         high=totals.high if known else None,
         notes=tuple(notes),
-        example=ledger.requests[0] if ledger.requests else None,
+        example=example,
+        repeated=sum(ledger.sizes) - ledger.count_slots(),
+        example_text=None,
     )
 
 # %% ../../nbs/querying/06_runner.ipynb #3af69661
 def _start_meter(
-    backend: Backend, price: Price | tuple[float, ...] | None, batch: bool, cap: float | None
+    backend: Backend, price: Price | tuple[float, ...] | None, budget: Budget
 ) -> Meter:
-    tariff = tariff_for(backend, price, batch=batch)
-    if cap is not None and tariff is None and not backend.free:
+    tariff = tariff_for(backend, price, batch=False)  # a batch's rows ask for their own rate
+    if budget.cap is not None and tariff is None and not backend.free:
         raise InputError(
             f"The price of {backend.name} is unknown, so a cost cap can't be kept. Give one with "
             "--price IN,OUT (dollars a million tokens), or leave --max-cost out."
         )
-    return Meter(tariff, cap)
+    return Meter(tariff, budget)
 
 # %% ../../nbs/querying/06_runner.ipynb #adb1dd7e
 def _answer_metered(answer: Answerer, ledger: Ledger, meter: Meter) -> None:
-    capped = False
+    attempt, lock, capped = meter.new_attempt(), threading.Lock(), False
 
     def affordable() -> Iterator[Job]:
         nonlocal capped
         for job in ledger.jobs():
-            most = Usage(ledger.backend.count_prompt_tokens(job.request), job.request.max_tokens)
-            if not all(meter.hold((job.position, sample), most) for sample in job.samples):
-                capped = True
-                return
+            length = ledger.backend.count_prompt_tokens(job.request) if meter.tariff else 0
+            calls = [CallId(job.position, sample, attempt) for sample in job.samples]
+            with lock:
+                if not all(
+                    meter.hold(call, Usage(length, job.request.max_tokens)) for call in calls
+                ):
+                    capped = True
+                    return
+                for call in calls:
+                    meter.send(call)
+                meter.write()
             yield job
 
     def deliver(job: Job, sample: int, reply: Reply) -> None:
-        ledger.keep(job, {sample: reply})
         prompt, completion = reply.prompt_tokens, reply.completion_tokens
         usage = None if prompt is None or completion is None else Usage(prompt, completion)
-        meter.settle((job.position, sample), usage)
+        with lock:
+            meter.settle(CallId(job.position, sample, attempt), usage)
+            ledger.keep(job, {sample: reply})
 
-    answer(affordable() if meter.tariff else ledger.jobs(), deliver)
+    jobs = ledger.jobs() if ledger.backend.free and not meter.tariff else affordable()
+    answer(chain(jobs, ledger.measuring_jobs()), deliver)
     if capped:
-        raise meter.exhausted()
+        raise meter.budget.exhausted()
 
-# %% ../../nbs/querying/06_runner.ipynb #98de9182
+# %% ../../nbs/querying/06_runner.ipynb #4c484fca
 @contextmanager
 def _progress(ledger: Ledger, shown: bool) -> Iterator[None]:
     watched = sys.stderr.isatty() or "ipykernel" in sys.modules
     with tqdm(
-        total=ledger.count_missing(),
+        total=ledger.count_missing() + len(ledger.unmeasured()),
         desc="Asking",
         unit=" replies",
         disable=not shown,
@@ -196,13 +237,15 @@ def _progress(ledger: Ledger, shown: bool) -> Iterator[None]:
         ledger.on_progress = bar.update
         yield
 
-# %% ../../nbs/querying/06_runner.ipynb #5ef058f5
+# %% ../../nbs/querying/06_runner.ipynb #10e313e4
 def _send(
-    answer: Answerer, ledger: Ledger, meter: Meter, *, batch: bool, progress: bool
+    answer: Answerer, ledger: Ledger, *, batch: bool, progress: bool
 ) -> TokcountsError | None:
     """Get what `ledger` lacks. Returns what stopped that, if something did."""
-    backend = ledger.backend
-    send = backend._tc_sender(batch=batch) or partial(_answer_metered, answer)
+    backend, meter, account = ledger.backend, ledger.meter, ledger.account
+    if account.sender is None or account.sender_for != ledger.identity:
+        account.sender = backend._tc_sender(batch=batch) or partial(_answer_metered, answer)
+        account.sender_for = ledger.identity
     if backend.cacheable:
         ledger.cache.note("write test", digest(ledger.keys[0].hex()).hex())
     with nullcontext() if batch else claim(ledger):  # a batch is claimed only until it is submitted
@@ -213,61 +256,91 @@ def _send(
             )
         try:
             with _progress(ledger, progress and backend.cacheable):
-                send(ledger, meter)
+                account.sender(ledger, meter)
         except CacheError:
             raise
         except TokcountsError as error:
             return error
+        finally:
+            meter.abandon()
+            meter.write()
     return None
 
-# %% ../../nbs/querying/06_runner.ipynb #3aadc487
+# %% ../../nbs/querying/06_runner.ipynb #36c7def5
+def _money(spent: Spent) -> dict[str, Any]:
+    return {
+        "billed_prompt_tokens": spent.prompt_tokens,
+        "billed_completion_tokens": spent.completion_tokens,
+        "cost": None if spent.is_unknown else round(spent.cost, 12),
+        "cost_unconfirmed": round(spent.unconfirmed, 12),
+        "unpriced_calls": spent.unpriced,
+    }
+
+
 def _summarize(
-    ledger: Ledger, replies: list[list[Reply]], meter: Meter, stopped: str | None
+    ledger: Ledger, replies: list[list[Reply]], spent: Spent, stopped: TokcountsError | None
 ) -> dict[str, Any]:
-    """The summary of a run that ended with these `replies`."""
+    """The summary of a call that `spent` so much, and ended with these `replies`."""
     samples = [reply for of_request in replies for reply in of_request]
     errors = Counter(reply.error or reply.status for reply in samples if not reply.answered)
-    known = meter.tariff is not None or ledger.backend.free or not ledger.pending
+    answered, meter = len(samples) - errors.total(), ledger.account.meter
     return {
         "model": ledger.backend.name,
         "identity": ledger.model,
+        "server": {},
         "requests": len(replies),
         "samples": len(samples),
         "new": ledger.new,
-        "cached": len(samples) - errors.total() - ledger.new,
+        "cached": answered - ledger.new,
+        "repeated": answered - ledger.count_slots(answered=True),
         "unanswered": errors.total(),
         "statuses": dict(Counter(reply.status for reply in samples)),
         "empty_cut_off": sum(map(is_empty_cut_off, samples)),
+        "unmeasurable": ledger.likelihoods.count_unmeasurable(),
         "dropped_settings": dict(Counter(name for r in samples for name in r.dropped_settings)),
         "errors": dict(errors.most_common(5)),
-        "billed_prompt_tokens": meter.prompt_tokens,
-        "billed_completion_tokens": meter.completion_tokens,
-        "price": meter.tariff.description if meter.tariff else None,
-        "cost": round(meter.spent, 12) if known else None,
-        "cost_unconfirmed": round(meter.unconfirmed, 12),
-        "stopped": stopped,
+        "unpriced_tiers": sorted(meter.unpriced_tiers) if meter else [],
+        **_money(spent),
+        "whole_run": _money(ledger.whole_cost()),
+        "stopped": str(stopped) if stopped else None,
+        "capped": isinstance(stopped, CostCapError),
     }
 
-# %% ../../nbs/querying/06_runner.ipynb #131d108a
+# %% ../../nbs/querying/06_runner.ipynb #066ad941
+def for_manifest(summary: Mapping[str, Any]) -> dict[str, Any]:
+    """The `summary` as a manifest keeps it."""
+    details = dict(summary)
+    whole = details.pop("whole_run")
+    return details | whole | {"last_attempt": {name: summary[name] for name in whole}}
+
+# %% ../../nbs/querying/06_runner.ipynb #ee01e1dc
+def _in_words(money: Mapping[str, Any]) -> str:
+    amounts = money["cost"] or 0, money["cost_unconfirmed"]
+    return str(Spent(*amounts, unpriced=money["unpriced_calls"]))
+
+
+def _describe_cost(summary: Mapping[str, Any]) -> str:
+    now, whole = _in_words(summary), summary["whole_run"]
+    is_news = (whole["cost"] or whole["cost_unconfirmed"]) and _in_words(whole) != now
+    return f"Cost: {now}." + (f" With earlier attempts: {_in_words(whole)}." if is_news else "")
+
+
 def describe(summary: Mapping[str, Any]) -> str:
     """The counts and the cost, in a line."""
     line = f"{summary['new']:,} new replies from {summary['model']}"
-    line += f", {summary['cached']:,} from the cache"
+    line += f", {summary['cached'] - summary['repeated']:,} from the cache"
+    if summary["repeated"]:
+        line += f", {summary['repeated']:,} shared by equal requests"
     if summary["unanswered"]:
         line += f", {summary['unanswered']:,} unanswered"
-    if summary["cost"] is None:
-        return f"{line}. Cost: price unknown."
-    line += f". Cost: {dollars(summary['cost'])}"
-    if summary["cost_unconfirmed"]:
-        line += f", and up to {dollars(summary['cost_unconfirmed'])} for calls with no usage report"
-    return f"{line}."
+    return f"{line}. {_describe_cost(summary)}"
 
-# %% ../../nbs/querying/06_runner.ipynb #25ee7636
+# %% ../../nbs/querying/06_runner.ipynb #98ec5575
 _EFFECTS = {
     "temperature": "the server used its own, so replies may be sampled. Some reasoning models "
     """take it with --extra-body '{"reasoning_effort": "none"}'""",
     "top_logprobs": "they have no logprobs",
-    "constraint": "a reply could begin with anything",
+    "constraint": "it wasn't enforced, so a reply could begin with anything",
     "expected": "the probability of the right reply is unknown",
     "prompt": "the server wrapped the raw prompt in its chat template",
 }
@@ -284,10 +357,31 @@ def _concerns(summary: Mapping[str, Any]) -> list[str]:
             f"{count:,} of {total:,} replies were cut off before any text, perhaps because "
             "reasoning used the whole token budget. They aren't scored. Raise --max-tokens."
         )
+    if count := summary["statuses"].get("cut_off", 0) - summary["empty_cut_off"]:
+        found.append(
+            f"{count:,} of {total:,} replies were cut off by the token budget, perhaps before "
+            "their answer. Raise --max-tokens."
+        )
+    if count := summary["unmeasurable"]:
+        found.append(
+            f"The likelihood of {count:,} right replies is unknown: they are empty, or don't fit "
+            "the context."
+        )
+    for tier in summary["unpriced_tiers"]:
+        found.append(
+            f"The server used its {tier} tier, for which the price here has no rate of its own. "
+            "The bill may be higher than the cost shown, unless --price gives that tier's rate."
+        )
     if count := summary["unanswered"]:
         cause = summary["stopped"] or f"Most often: {next(iter(summary['errors']))}"
         found.append(f"{count:,} of {total:,} replies are missing, and are marked so. {cause}")
     return found
+
+
+def warn_of(summary: Mapping[str, Any]) -> None:
+    """Warn the caller's caller of each concern."""
+    for concern in _concerns(summary):
+        warnings.warn(concern, stacklevel=3)
 
 # %% ../../nbs/querying/06_runner.ipynb #b952cd24
 @dataclass(frozen=True, repr=False)
@@ -311,14 +405,115 @@ class Answers:
     def __repr__(self) -> str:
         return f"<Answers: {describe(self.summary)}>"
 
-# %% ../../nbs/querying/06_runner.ipynb #811cf254
-def _outcome(ledger: Ledger, meter: Meter, stopped: TokcountsError | None) -> Answers:
-    not_asked = Reply("", "failed", error=f"Not answered. {stopped or 'The back end skipped it.'}")
-    replies = ledger.replies(otherwise=not_asked)
-    summary = _summarize(ledger, replies, meter, str(stopped) if stopped else None)
-    if stopped and not ledger.tried and summary["unanswered"] == summary["samples"]:
-        raise stopped
-    return Answers(replies, summary)
+# %% ../../nbs/querying/06_runner.ipynb #a524d58b
+@dataclass(kw_only=True)
+class Session:
+    """Rounds of requests under one cost cap. The options are those of `ask`."""
+
+    cache: bool = True
+    progress: bool = True
+    max_cost: float | None = None
+    price: Price | tuple[float, ...] | None = None
+    batch: bool = False
+    client: Any = None
+
+    def __post_init__(self) -> None:
+        if self.max_cost is not None:
+            prices.check_amount("max_cost", self.max_cost)
+        self._budget, self._caches = Budget(self.max_cost), ExitStack()
+        self._models: dict[int, tuple[Backend, ReplyCache, Account]] = {}  # by the back end's id
+        self._ledger: Ledger | None = None  # this and the next two are the last round's
+        self._spent_before = Spent()
+        self.stopped: TokcountsError | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        with self._caches:
+            if error and self.spent != Spent():
+                with suppress(CacheError):
+                    self._tell_cost()
+
+    def _tell_cost(self) -> None:
+        whole = self._ledger.whole_cost() if self._ledger else Spent()
+        whole = max(whole, self.spent, key=lambda spent: spent.most)
+        if whole.most:
+            print(
+                _describe_cost(_money(self.spent) | {"whole_run": _money(whole)}), file=sys.stderr
+            )
+
+    @property
+    def spent(self) -> Spent:
+        """What all rounds have cost."""
+        return self._budget.spent
+
+    @property
+    def capped(self) -> bool:
+        """Whether the cost cap ended the last round."""
+        return isinstance(self.stopped, CostCapError)
+
+    @property
+    def is_blank(self) -> bool:
+        """Whether the last round has nothing to show, not even a request that failed."""
+        ledger = self._ledger
+        return not (ledger and (ledger.tried or ledger.count_slots(answered=True)))
+
+    def ask(
+        self,
+        requests: Iterable[Request],
+        model: str | Backend,
+        *,
+        too_long: Literal["raise", "report"] = "raise",
+    ) -> Answers:
+        """One round. Unlike the function `ask`, it gives no warnings, and no error at the cap."""
+        backend = load_model(model)
+        if too_long not in ("raise", "report"):
+            raise unknown_choice("too_long", too_long, ["raise", "report"])
+        check_batch(backend, batch=self.batch, cache=self.cache)
+        answer = backend.answer if self.client is None else backend._tc_on_cluster(self.client)
+
+        self._ledger, self._spent_before, self.stopped = None, self.spent, None
+        ledger = self._ledger = self._prepared(requests, backend)
+        if not self.stopped:
+            check_pending(ledger, raise_too_long=too_long == "raise")
+            if ledger.has_work:
+                self.stopped = _send(answer, ledger, batch=self.batch, progress=self.progress)
+
+        answers = self._answers(ledger)
+        summary, was_billed = answers.summary, self.spent.calls > self._spent_before.calls
+        if self.stopped and self.is_blank and not self.capped:
+            raise self.stopped
+        if summary["statuses"].keys() == {"too_long"} and too_long == "raise" and not was_billed:
+            raise InputError(str(answers.replies[0][0].error))
+        return answers
+
+    def so_far(self) -> Answers | None:
+        """The last round's replies, also after an interrupt; None if that came before any."""
+        return self._answers(self._ledger) if self._ledger else None
+
+    def _prepared(self, requests: Iterable[Request], backend: Backend) -> Ledger:
+        if id(backend) not in self._models:
+            cache = self._caches.enter_context(closing(open_cache(backend, cache=self.cache)))
+            account = Account(partial(_start_meter, backend, self.price, self._budget))
+            self._models[id(backend)] = backend, cache, account
+        ledger = start_ledger(requests, *self._models[id(backend)])
+        if self.client is not None:  # on a cluster, it is the workers that must be ready
+            return ledger
+        try:
+            prepared: Ledger = backend._tc_prepare(ledger)
+        except CostCapError as error:  # no money to see that the cached replies are this model's
+            self.stopped = error
+            ledger.distrust()
+            return ledger
+        return prepared
+
+    def _answers(self, ledger: Ledger) -> Answers:
+        why = self.stopped or "The back end skipped it."
+        replies = ledger.replies(otherwise=Reply("", "failed", error=f"Not answered. {why}"))
+        summary = _summarize(ledger, replies, self.spent.minus(self._spent_before), self.stopped)
+        tariff = ledger.account.meter and tariff_for(ledger.backend, self.price, batch=self.batch)
+        return Answers(replies, summary | {"price": tariff.description if tariff else None})
 
 # %% ../../nbs/querying/06_runner.ipynb #7f1464c8
 def ask(
@@ -334,29 +529,13 @@ def ask(
     too_long: Literal["raise", "report"] = "raise",  # for prompts beyond the model's context
 ) -> Answers:
     """Get `n` replies to each request, from the cache where it has them."""
-    backend = load_model(model)
-    if too_long not in ("raise", "report"):
-        raise unknown_choice("too_long", too_long, ["raise", "report"])
-    if max_cost is not None:
-        prices.check_amount("max_cost", max_cost)
-    check_batch(backend, batch=batch, cache=cache)
-    answer = backend.answer if client is None else backend._tc_on_cluster(client)
-
-    with open_ledger(requests, backend, cache=cache) as ledger:
-        if client is None:  # on a cluster, it is the workers that must be ready
-            ledger = backend._tc_prepare(ledger)
-        check_pending(ledger, raise_too_long=too_long == "raise")
-        meter, stopped = Meter(), None
-        if ledger.pending:
-            meter = _start_meter(backend, price, batch, max_cost)
-            stopped = _send(answer, ledger, meter, batch=batch, progress=progress)
-
-    answers = _outcome(ledger, meter, stopped)
-    all_too_long = answers.summary["statuses"].keys() == {"too_long"}
-    if all_too_long and too_long == "raise" and not meter.calls_billed:
-        raise InputError(str(answers.replies[0][0].error))
-    for concern in _concerns(answers.summary):
-        warnings.warn(concern, stacklevel=2)
+    with Session(
+        cache=cache, progress=progress, max_cost=max_cost, price=price, batch=batch, client=client
+    ) as session:
+        answers = session.ask(requests, model, too_long=too_long)
+        if session.stopped and session.is_blank:
+            raise session.stopped
+    warn_of(answers.summary)
     return answers
 
 # %% ../../nbs/querying/06_runner.ipynb #38ff857a

@@ -7,26 +7,28 @@ __all__ = []
 
 # %% ../../../nbs/querying/server/06_batch.ipynb #15827856
 import json
+import math
+import re
 import tempfile
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
-from itertools import count
+from itertools import count, islice
 from typing import IO, Any, NamedTuple, TypeVar
 
 from openai import OpenAI
 
 from ..ledger import Ledger, claim, note_batch, open_batches, row_id, row_key
-from ..prices import UNBILLED, Meter
-from ..records import Job, Reply
-from .calls import Retries, backoff
+from ..prices import UNBILLED, CallId, Meter, Usage, read_usage
+from ..records import Job, Reply, is_empty_cut_off
+from .calls import Retries, backoff, send_calls
 from .dialects import Call
 from .endpoints import Endpoint, as_faults, open_client
 from .exchanges import Exchange, as_reply
 from .faults import Fault, ServerError, diagnose, load_json, quote
-from .responses import read_usage
+from .responses import ONLY_REASONING
 
 # %% ../../../nbs/querying/server/06_batch.ipynb #2468a794
 class Refused(ServerError):
@@ -37,6 +39,11 @@ class NotFound(Refused):
     """It doesn't know the batch, the file or the route."""
 
 
+class QueueFull(Refused):
+    """The batch has more tokens than the account may have waiting."""
+
+
+_QUEUE_FULL = "token_limit_exceeded"
 _T = TypeVar("_T")
 
 
@@ -47,6 +54,8 @@ def _retrying(endpoint: Endpoint, attempt: Callable[[], _T]) -> _T:
             with as_faults(endpoint):
                 return attempt()
         except Fault as fault:
+            if fault.code == _QUEUE_FULL:
+                raise QueueFull(fault.message) from None
             if retries.allow(fault):
                 time.sleep(backoff(retries.failures, fault.wait))
                 continue
@@ -137,21 +146,56 @@ class BatchRun(NamedTuple):
     service: BatchService
     exchange: Exchange
     ledger: Ledger
-    meter: Meter  # holds money for each row, under the row's id
+    meter: Meter
     tell: Callable[[str], object]  # takes a line for the user
 
-# %% ../../../nbs/querying/server/06_batch.ipynb #b941596a
-def _new_rows(run: BatchRun) -> Iterator[tuple[str, Call]]:
-    """The rows that the cap allows, for the requests that are in no batch yet."""
-    under_way = {row_key(str(row)) for row in run.meter.held}
+# %% ../../../nbs/querying/server/06_batch.ipynb #b81fb347
+def _part_size(ledger: Ledger) -> float:
+    """The most prompt tokens to submit in one round."""
+    name = f"part size {ledger.identity.hex()}"
+    return float(ledger.cache.notes(name).get(name, math.inf))
+
+
+def _set_part_size(ledger: Ledger, tokens: int | None) -> None:
+    ledger.cache.note(f"part size {ledger.identity.hex()}", tokens)
+
+
+def _shrink_parts(run: BatchRun, jobs: list[Job], said: str) -> None:
+    """Make the next part smaller than `jobs`, of which the server `said` that they don't fit."""
+    if len(jobs) == 1 and _part_size(run.ledger) < math.inf:
+        _set_part_size(run.ledger, None)
+        message = f"The account's batch queue has no room for even one request ({said})"
+        raise ServerError(f"{message}. Run again when its other batches have ended.", exit_status=1)
+    tokens = sum(run.exchange.lengths.count(job.request) for job in jobs)
+    named = re.search(r"Limit: (\d[\d,]{0,14})", said)
+    limit = int(named[1].replace(",", "")) if named else tokens
+    _set_part_size(run.ledger, size := limit * 9 // 10 if limit < tokens else tokens // 2)
+    run.tell(f"The account's batch queue is full. Going on in parts of {size:,} tokens.")
+
+# %% ../../../nbs/querying/server/06_batch.ipynb #8f3792cf
+def _call_id(job: Job, attempt: str) -> CallId:
+    return CallId(job.position, job.samples[0], attempt)
+
+
+def _at_batch_rate(usage: Usage | None) -> Usage | None:
+    return usage._replace(tier="batch") if usage else None
+
+
+def _hold(run: BatchRun, job: Job, call: Call, attempt: str, *, force: bool = False) -> bool:
+    most = run.exchange.most_usage(job.request, call)._replace(tier="batch")
+    return run.meter.hold(_call_id(job._replace(samples=call.samples), attempt), most, force=force)
+
+
+def _new_rows(run: BatchRun, attempt: str) -> Iterator[tuple[str, Call]]:
+    """The rows of the next round: as many as the cap and the size of a part allow."""
+    part_size, tokens = _part_size(run.ledger), 0
     for job in run.ledger.jobs():
-        if (key := run.ledger.keys[job.position]) in under_way:
-            continue
+        length = run.exchange.lengths.count(job.request) if part_size < math.inf else 0
         for call in run.exchange.calls(job.request, job.samples):
-            row = row_id(key, call.samples)
-            if not run.meter.hold(row, run.exchange.most_usage(job.request, call)):
+            if (tokens and tokens + length > part_size) or not _hold(run, job, call, attempt):
                 return
-            yield row, call
+            tokens += length
+            yield row_id(run.ledger.keys[job.position], call.samples), call
 
 # %% ../../../nbs/querying/server/06_batch.ipynb #8e2e9755
 MAX_ROWS, MAX_BYTES = 50_000, 200_000_000
@@ -179,18 +223,47 @@ def _pack(rows: Iterable[tuple[str, Call]]) -> Iterator[_Draft]:
         yield from drafts.values()
 
 # %% ../../../nbs/querying/server/06_batch.ipynb #e85752f7
-_Note = dict[str, Any]  # a batch's "id", its input "file", its "rows" and the "rejected" fields
+_Note = dict[str, Any]  # a batch's "id", input "file", "rows", "rejected" fields and "attempt"
 
 
-def _submit(run: BatchRun, draft: _Draft) -> _Note:
+def _own_rows(ledger: Ledger, note: _Note) -> dict[str, Job]:
+    return {
+        row: Job(position, ledger.requests[position], tuple(samples))
+        for row, samples in note["rows"].items()
+        if (position := ledger.pending.get(row_key(row))) is not None
+    }
+
+
+def _attempt(note: _Note) -> str:
+    """The name under which every process books the cost of this batch's rows."""
+    return str(note.get("attempt", note["file"]))  # a cache of format 1 has none
+
+
+def _drop(run: BatchRun, note: _Note) -> None:
+    """Forget a batch that never ran, and so cost nothing."""
+    for job in _own_rows(run.ledger, note).values():
+        run.meter.settle(_call_id(job, _attempt(note)), UNBILLED)
+    with run.ledger.cache.transaction():
+        run.meter.write()
+        note_batch(run.ledger, note["file"], None)
+
+# %% ../../../nbs/querying/server/06_batch.ipynb #ed47e0b7
+def _submit(run: BatchRun, draft: _Draft, attempt: str) -> _Note:
     with draft.file:
         file_id = run.service.upload(draft.file)
-    note = {"file": file_id, "id": None, "rejected": [*run.exchange.rejected], "rows": draft.rows}
-    note_batch(run.ledger, file_id, note)
+    note: _Note = {"file": file_id, "id": None, "rejected": [*run.exchange.rejected]}
+    note |= {"rows": draft.rows, "attempt": attempt}
+    for job in _own_rows(run.ledger, note).values():
+        run.meter.send(_call_id(job, attempt))
+    with run.ledger.cache.transaction():
+        run.meter.write()
+        note_batch(run.ledger, file_id, note)
     try:
         note["id"] = run.service.create(file_id, draft.path)
-    except Refused:
-        note_batch(run.ledger, file_id, None)
+    except Refused as refusal:
+        _drop(run, note)
+        if isinstance(refusal, QueueFull):
+            _shrink_parts(run, list(_own_rows(run.ledger, note).values()), str(refusal))
         raise
     note_batch(run.ledger, file_id, note)
     run.tell(
@@ -199,67 +272,73 @@ def _submit(run: BatchRun, draft: _Draft) -> _Note:
     )
     return note
 
-# %% ../../../nbs/querying/server/06_batch.ipynb #ed47e0b7
-def _own_rows(ledger: Ledger, note: _Note) -> dict[str, Job]:
-    return {
-        row: Job(position, ledger.requests[position], tuple(samples))
-        for row, samples in note["rows"].items()
-        if (position := ledger.pending.get(row_key(row))) is not None
-    }
-
 # %% ../../../nbs/querying/server/06_batch.ipynb #ff9c1ae1
 def _resume(run: BatchRun) -> Iterator[_Note]:
     for note in open_batches(run.ledger):
         note["id"] = note["id"] or run.service.find(note["file"])
+        for job in _own_rows(run.ledger, note).values():
+            _hold(run, job, run.exchange.call(job.request, job.samples), _attempt(note), force=True)
+            run.meter.send(_call_id(job, _attempt(note)))
         if not note["id"]:  # the process ended before the batch was created
-            note_batch(run.ledger, note["file"], None)
+            _drop(run, note)
             continue
         note_batch(run.ledger, note["file"], note)
         run.tell(f"Batch {note['id']} was submitted earlier. Waiting for it.")
-        for row, job in _own_rows(run.ledger, note).items():
-            if row not in run.meter.held:
-                call = run.exchange.call(job.request, job.samples)
-                run.meter.hold(row, run.exchange.most_usage(job.request, call), force=True)
         yield note
 
 # %% ../../../nbs/querying/server/06_batch.ipynb #dfdcee4e
-def _read_row(run: BatchRun, as_sent: Exchange, job: Job, result: dict[str, Any]) -> None:
+def _read_row(
+    run: BatchRun, as_sent: Exchange, job: Job, attempt: str, result: dict[str, Any]
+) -> None:
     call = as_sent.call(job.request, job.samples)
-    response = result.get("response") or {}
+    response = result.get("response") or {}  # a row that never ran has none
     status, body = response.get("status_code") or 500, response.get("body")
-    run.meter.settle(result["custom_id"], read_usage(body) if status == 200 else UNBILLED)
-    otherwise = Reply("", "failed", error="The server sent too few choices")
+    usage, otherwise = (
+        read_usage(body),
+        Reply("", "failed", error="The server sent too few choices"),
+    )
     try:
         if status != 200:
-            raise diagnose(status, body or result.get("error"), call.body, key=as_sent.endpoint.key)
+            said = body or result.get("error")
+            raise diagnose(status, said, call.body, key=as_sent.endpoint.key)
         replies = as_sent.read(body, job.request, call)
     except Fault as fault:
+        usage = usage or (fault.billed_by if response else UNBILLED)
         if run.exchange.adapt(fault):
             return  # still missing, so it goes in the next round
         replies, otherwise = {}, as_reply(fault, call)
+    finally:
+        run.meter.settle(_call_id(job, attempt), _at_batch_rate(usage))
     run.ledger.keep(job, dict.fromkeys(job.samples, otherwise) | replies)
 
 # %% ../../../nbs/querying/server/06_batch.ipynb #edfd4756
 def _collect(run: BatchRun, note: _Note, state: dict[str, Any]) -> None:
-    as_sent = replace(run.exchange, rejected=set(note["rejected"]))
     unread = _own_rows(run.ledger, note)
+    [error, *_] = (state.get("errors") or {}).get("data") or [{}]
+    reason = quote(error.get("message") or "no reply", run.exchange.endpoint.key)
+    if state["status"] == "failed" and error.get("code") == _QUEUE_FULL:
+        _drop(run, note)
+        _shrink_parts(run, list(unread.values()), reason)
+        return
+
+    as_sent = replace(run.exchange, rejected=set(note["rejected"]))
     others = {row: samples for row, samples in note["rows"].items() if row not in unread}
     for file_id in filter(None, [state.get("output_file_id"), state.get("error_file_id")]):
         for result in _download(run.service, file_id):
             if job := unread.pop(str(result.get("custom_id")), None):
-                _read_row(run, as_sent, job, result)
+                _read_row(run, as_sent, job, _attempt(note), result)
 
-    errors = (state.get("errors") or {}).get("data") or [{}]
-    reason = quote(errors[0].get("message") or "no reply", run.exchange.endpoint.key)
     lost = Reply("", "failed", error=f"The batch ended as {state['status']}: {reason}")
-    for row, job in unread.items():
-        run.meter.settle(row, UNBILLED)
+    for job in unread.values():
+        usage = None if state["status"] == "completed" else UNBILLED
+        run.meter.settle(_call_id(job, _attempt(note)), usage)
         run.ledger.keep(job, dict.fromkeys(job.samples, lost))
 
     stored = run.ledger.cache.get
     left = {
         row: samples for row, samples in others.items() if samples[0] not in stored(row_key(row))
     }
+    run.meter.write()
     note_batch(run.ledger, note["file"], note | {"rows": left} if left else None)
 
 # %% ../../../nbs/querying/server/06_batch.ipynb #a4997ece
@@ -292,7 +371,48 @@ def _wait(run: BatchRun, notes: list[_Note]) -> None:
         pause = min(60, pause * 1.3)
         time.sleep(pause)
 
-# %% ../../../nbs/querying/server/06_batch.ipynb #8aa0f2ba
+# %% ../../../nbs/querying/server/06_batch.ipynb #c7a75398
+_TRIALS = 3
+
+
+def _only_thought(reply: Reply) -> bool:
+    return is_empty_cut_off(reply) or reply.error == ONLY_REASONING
+
+
+def _try_directly(run: BatchRun) -> None:
+    ledger, heard = run.ledger, list[Reply]()
+
+    def keep(job: Job, replies: Mapping[int, Reply]) -> None:
+        heard.extend(replies.values())
+        # A fault of the direct route, such as its rate limit, may not be a batch's.
+        ledger.keep(job, {n: r for n, r in replies.items() if r.answered or _only_thought(r)})
+
+    alone = replace(run.exchange, endpoint=replace(run.exchange.endpoint, concurrency=1))
+    for job in islice(ledger.jobs(), _TRIALS):
+        send_calls(alone, [job], keep, run.meter)
+        if any(reply.text.strip() for reply in heard):
+            return
+    has_answered = any(reply.text.strip() for of in ledger.replies(Reply("")) for reply in of)
+    if heard and all(map(_only_thought, heard)) and not has_answered and ledger.count_missing():
+        cause = heard[-1].error or "Its token budget ran out before any text. Raise --max-tokens."
+        message = f"No batch was submitted: the model answered none of {_TRIALS} requests. {cause}"
+        raise ServerError(message, exit_status=1)
+
+# %% ../../../nbs/querying/server/06_batch.ipynb #81388034
+def _submit_round(run: BatchRun) -> list[_Note]:
+    if not run.ledger.memory.get("tried directly"):
+        _try_directly(run)
+        run.ledger.memory["tried directly"] = True
+    attempt, notes = run.meter.new_attempt(), []
+    try:
+        for draft in _pack(_new_rows(run, attempt)):
+            notes.append(_submit(run, draft, attempt))
+    except QueueFull:
+        run.meter.release_unsent()
+        return notes or _submit_round(run)
+    return notes
+
+
 def send_batches(
     exchange: Exchange, ledger: Ledger, meter: Meter, tell: Callable[[str], object]
 ) -> None:
@@ -301,10 +421,10 @@ def send_batches(
         run = BatchRun(BatchService(exchange.endpoint, client), exchange, ledger, meter, tell)
         while True:
             with claim(ledger):
-                notes = list(_resume(run))
-                notes += [_submit(run, draft) for draft in _pack(_new_rows(run))]
+                notes = list(_resume(run)) or _submit_round(run)
             if not notes:
                 break
             _wait(run, notes)
     if ledger.count_missing():
-        raise meter.exhausted()
+        raise meter.budget.exhausted()
+    _set_part_size(ledger, None)

@@ -14,13 +14,12 @@ from concurrent.futures import Future
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
-from ..prices import UNBILLED, Meter, Usage
+from ..prices import CallId, Meter, Usage, read_usage
 from ..records import Job, Reply, is_empty_cut_off
 from .dialects import Call
 from .endpoints import Endpoint, as_faults, worker_clients
 from .exchanges import Exchange, as_reply
 from .faults import Fault, ServerError, load_json
-from .responses import read_usage
 
 if TYPE_CHECKING:
     from openai import AsyncOpenAI
@@ -178,24 +177,23 @@ class CapGate:
     def __init__(self, meter: Meter) -> None:
         self._meter = meter
         self._settled = asyncio.Event()
-        self.seen_a_reply = False
 
-    async def hold(self, position: int, most: Usage, halt: Halt) -> None:
-        """Wait until the cost of `most` is held for the job at `position`."""
+    async def hold(self, call: CallId, most: Usage, halt: Halt) -> None:
+        """Wait until the cost of `most` is held for `call`."""
         meter = self._meter
         while True:
             halt.check()
-            first_is_out = meter.cap is not None and meter.held and not self.seen_a_reply
-            if not first_is_out and meter.hold(position, most):
+            first_is_out = meter.budget.cap is not None and meter.held and not meter.seen_a_bill
+            if not first_is_out and meter.hold(call, most):
                 return
             if not meter.held:
-                raise meter.exhausted()
+                raise meter.budget.exhausted()
             self._settled.clear()
             await self._settled.wait()
 
-    def settle(self, position: int, usage: Usage | None) -> None:
+    def settle(self, call: CallId, usage: Usage | None) -> None:
         """Replace a hold by the call's real `usage`, and wake the calls that wait."""
-        self._meter.settle(position, usage)
+        self._meter.settle(call, usage)
         self._settled.set()
 
 # %% ../../../nbs/querying/server/05_calls.ipynb #78f31159
@@ -204,6 +202,7 @@ class Caller:
 
     def __init__(self, exchange: Exchange, meter: Meter, halt: Halt) -> None:
         self._exchange, self._endpoint, self._halt = exchange, exchange.endpoint, halt
+        self._meter = meter
         self._gate, self._pacer = CapGate(meter), Pacer(self._endpoint.requests_per_minute)
         self._streak = Streak(2 * self._endpoint.concurrency + 8, halt)
 
@@ -216,6 +215,7 @@ class Caller:
                 response = await self._post(client, job, call)
                 replies = exchange.read(response, job.request, call)
             except Fault as fault:
+                self._meter.write()
                 if exchange.adapt(fault):
                     continue
                 if retries.allow(fault, self._streak.successes):
@@ -231,24 +231,26 @@ class Caller:
 
     async def _post(self, client: AsyncOpenAI, job: Job, call: Call) -> Any:
         most = self._exchange.most_usage(job.request, call)
-        await self._gate.hold(job.position, most, self._halt)
-        usage: Usage | None = UNBILLED
+        call_id = CallId(job.position, call.samples[0], self._meter.new_attempt())
+        await self._gate.hold(call_id, most, self._halt)
+        usage = None
         try:
             await self._pacer.wait_turn(self._halt)
-            usage = None  # from here on it may be billed, even if we never hear of it
+            self._meter.send(call_id)
+            self._meter.write()
             with as_faults(self._endpoint, call.body):
                 async with asyncio.timeout(self._endpoint.timeout):
                     raw = await client.post(call.path, body=call.body, cast_to=bytes)
             response = load_json(raw)
             usage = read_usage(response)
             if isinstance(response, dict) and response.get("choices"):
-                self._gate.seen_a_reply = True
+                self._meter.seen_a_bill = True
             return response
         except Fault as fault:
-            usage = None if fault.maybe_billed else UNBILLED
+            usage = fault.billed_by
             raise
         finally:
-            self._gate.settle(job.position, usage)
+            self._gate.settle(call_id, usage)
 
 # %% ../../../nbs/querying/server/05_calls.ipynb #7f40313b
 _GRACE, _GRACE_AFTER_FAULT = 5, 30  # seconds
@@ -267,6 +269,7 @@ def send_calls(exchange: Exchange, jobs: Iterable[Job], keep: Keep, meter: Meter
                 while left:  # a server may give fewer samples than it was asked for
                     replies = await caller.ask(client, job, left)
                     keep(job, replies)
+                    meter.write()
                     left = tuple(sample for sample in left if sample not in replies)
         except Halted:
             pass
@@ -286,6 +289,9 @@ def send_calls(exchange: Exchange, jobs: Iterable[Job], keep: Keep, meter: Meter
                 with suppress(asyncio.CancelledError):
                     await workers
 
-    run_in_thread(supervise(), wind_down=halt.give)
+    try:
+        run_in_thread(supervise(), wind_down=halt.give)
+    finally:
+        meter.write()
     if halt.error:
         raise halt.error

@@ -7,7 +7,7 @@ __all__ = []
 
 # %% ../../../nbs/querying/server/04_exchanges.ipynb #d4568d37
 import functools
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -110,6 +110,7 @@ class Exchange:
     lengths: PromptLengths
     extra_body: Mapping[str, Any]
     rejected: set[str] = field(default_factory=set)
+    on_response: Callable[[dict[str, Any]], object] = len  # may raise, and then nothing is kept
 
     def call(self, request: Request, samples: tuple[int, ...]) -> Call:
         """The next call for `samples` of `request`."""
@@ -135,6 +136,7 @@ class Exchange:
     def read(self, response: Any, request: Request, call: Call) -> dict[int, Reply]:
         """The replies in a `response`, unless the model saw only part of the prompt."""
         replies = read_replies(response, request, call, self.endpoint.key)
+        self.on_response(response[0] if isinstance(response, list) else response)
         seen = next(iter(replies.values())).prompt_tokens
         if seen is None or not self.lengths.was_cut(request, seen):
             return replies

@@ -5,20 +5,21 @@
 # %% auto #0
 __all__ = ['ServerError']
 
-# %% ../../../nbs/querying/server/01_faults.ipynb #394fc107
+# %% ../../../nbs/querying/server/01_faults.ipynb #03732bf0
 import json
 import re
 import time
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from email.utils import parsedate_to_datetime
 from typing import Any, Literal
 
 from ...base.exceptions import TokcountsError
+from ..prices import UNBILLED, Usage, read_usage
 from .dialects import BUDGET_FIELDS
 
-# %% ../../../nbs/querying/server/01_faults.ipynb #8c260877
+# %% ../../../nbs/querying/server/01_faults.ipynb #e641cd61
 @dataclass(eq=False)
 class Fault(Exception):
     """Why one call brought no reply."""
@@ -30,6 +31,13 @@ class Fault(Exception):
     field: str | None = None  # of the body, that was rejected
     maybe_billed: bool = False  # the model may have run, though no usage came back
     unreachable: bool = False
+    code: str | None = None  # the server's name for the error
+    usage: Usage | None = None  # that came with the error
+
+    @property
+    def billed_by(self) -> Usage | None:
+        """What the call is billed by; None if that is unknown."""
+        return self.usage or (None if self.maybe_billed else UNBILLED)
 
 # %% ../../../nbs/querying/server/01_faults.ipynb #35e4e43d
 class ServerError(TokcountsError):
@@ -39,13 +47,18 @@ class ServerError(TokcountsError):
         super().__init__(message)
         self.exit_status = exit_status  # 1 if the command was right, and can be run again later
 
-# %% ../../../nbs/querying/server/01_faults.ipynb #334df4b7
+# %% ../../../nbs/querying/server/01_faults.ipynb #93be6d26
 _KEY_LIKE = re.compile(r"\bsk-[\w*.-]{4,}|(?<=Bearer )\S+")
 
 
-def quote(text: object, key: str = "") -> str:
+Secrets = str | Collection[str]
+
+
+def quote(text: object, key: Secrets = "") -> str:
     """A server's words as one short line, with no key in it."""
-    line = str(text).replace(key, "[key]") if len(key) > 3 else str(text)
+    line = str(text)
+    for secret in sorted([key] if isinstance(key, str) else key, key=len, reverse=True):
+        line = line.replace(secret, "[key]") if len(secret) > 3 else line
     line = " ".join(_KEY_LIKE.sub("[key]", line).encode(errors="replace").decode().split())
     return line if len(line) <= 300 else f"{line[:300]}..."
 
@@ -86,10 +99,10 @@ def _retry_after(headers: Mapping[str, str]) -> float | None:
         return max(0, parsedate_to_datetime(headers["retry-after"]).timestamp() - time.time())
     return None
 
-# %% ../../../nbs/querying/server/01_faults.ipynb #58db2192
+# %% ../../../nbs/querying/server/01_faults.ipynb #c448d034
 _OPTIONAL = [
     *["logprobs", "top_logprobs", "seed", "stop", "n", "top_p", "temperature"],
-    *["grammar", "structured_outputs"],
+    *["grammar", "structured_outputs", "regex"],
 ]
 _UNKNOWN_FIELD = re.compile(r"unsupported|not supported|unrecognized|unknown|not permitted")
 _WORD = re.compile(r"(?<![\\\w])\w+")  # the n of an escaped newline is no word
@@ -106,25 +119,19 @@ def _rejected_field(param: object, text: str, sent: Mapping[str, Any]) -> str | 
     named = (word for word in _WORD.findall(text) if word in candidates)
     return next(named, "n" if "n" in sent else None)
 
-# %% ../../../nbs/querying/server/01_faults.ipynb #61be033d
+# %% ../../../nbs/querying/server/01_faults.ipynb #7a8c62f7
 LONGEST_WAIT = 120  # seconds; asked to wait longer, a run stops and says so
 _NO_CREDIT = re.compile(r"insufficient_quota|billing_(hard_limit|not_active)|credit balance")
 _FILTERED = re.compile(r"content_filter|content_policy|invalid_prompt")
 _TOO_LONG = re.compile(
     r"context[ _](length|size|window)|(prompt|input) is too long|maximum model length"
-    r"|exceeds the maximum number of tokens"
+    r"|exceeds the maximum (number of tokens|allowed length)"
 )
 
 
-def diagnose(
-    status: int,
-    body: Any,
-    sent: Mapping[str, Any],
-    *,
-    headers: Mapping[str, str] | None = None,
-    key: str = "",
+def _classify(
+    status: int, body: Any, sent: Mapping[str, Any], headers: Mapping[str, str], key: Secrets
 ) -> Fault:
-    """The fault behind an error `body`, in answer to the body `sent`."""
     error = _error_fields(body)
     said, code, kind = error.get("message") or body, error.get("code"), error.get("type")
     message = f"HTTP {status}: {quote(said or 'no explanation', key)}"
@@ -138,13 +145,27 @@ def diagnose(
     if status == 413 or (status in (400, 422, 500) and _TOO_LONG.search(text)):
         return Fault("too_long", f"The prompt exceeds the model's context ({message})", status)
     if status in (408, 409, 429) or (status >= 500 and status != 501):
-        wait = _retry_after(headers or {})
+        wait, may_have_run = _retry_after(headers), status not in (409, 429)
         if wait and wait > LONGEST_WAIT:
-            return Fault("fatal", f"The server asks for a pause of {wait:,.0f} s ({message})", 429)
-        return Fault("passing", message, status, wait, maybe_billed=status in (504, 524))
+            message = f"The server asks for a pause of {wait:,.0f} s ({message})"
+            return Fault("fatal", message, 429, maybe_billed=may_have_run)
+        return Fault("passing", message, status, wait, maybe_billed=may_have_run)
     if status == 400 and _FILTERED.search(f"{code} {kind}"):
         return Fault("refused", message, status)
     about_fields = status in (400, 422) or re.search("requested parameters|logprobs", text)
     if about_fields and (field := _rejected_field(error.get("param"), text, sent)):
         return Fault("rejected", message, status, field=field)
     return Fault("fatal", message, status)
+
+
+def diagnose(
+    status: int,
+    body: Any,
+    sent: Mapping[str, Any],
+    *,
+    headers: Mapping[str, str] | None = None,
+    key: Secrets = "",
+) -> Fault:
+    """The fault behind an error `body`, in answer to the body `sent`."""
+    fault, error = _classify(status, body, sent, headers or {}, key), _error_fields(body)
+    return replace(fault, code=str(error.get("code")), usage=read_usage(body) or read_usage(error))

@@ -5,34 +5,18 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../../nbs/querying/server/03_responses.ipynb #6b6806e3
+# %% ../../../nbs/querying/server/03_responses.ipynb #d9aa7a3c
 import math
 import sys
 from collections.abc import Iterable
+from dataclasses import replace
 from itertools import zip_longest
 from typing import Any
 
-from ..prices import Usage
+from ..prices import Usage, read_usage
 from ..records import Reply, Request, Status, TokenLogprob
 from .dialects import Call
-from .faults import Fault, diagnose, quote
-
-# %% ../../../nbs/querying/server/03_responses.ipynb #7bc1f881
-def _count(fields: Any, name: str) -> int:
-    value = fields.get(name) if isinstance(fields, dict) else None
-    return value if isinstance(value, int) and value > 0 else 0
-
-
-def read_usage(response: Any) -> Usage | None:
-    """The tokens that `response` says were used; None if it doesn't say."""
-    usage: Any = response.get("usage") if isinstance(response, dict) else None
-    if not (prompt := _count(usage, "prompt_tokens")):
-        return None
-    completion = max(_count(usage, "completion_tokens"), _count(usage, "total_tokens") - prompt)
-    details = usage.get("prompt_tokens_details")
-    read = min(_count(details, "cached_tokens"), prompt)
-    written = min(_count(details, "cache_write_tokens"), prompt - read)
-    return Usage(prompt, completion, read, written)
+from .faults import Fault, Secrets, diagnose, quote
 
 # %% ../../../nbs/querying/server/03_responses.ipynb #ba8643fb
 NOT_GIVEN = -9999.0  # OpenAI's placeholder for a logprob that it withholds
@@ -78,27 +62,54 @@ def _read_logprobs(given: Any, text: str, limit: int) -> tuple[TokenLogprob, ...
         spelt += entry.token
     return tuple(entries) if entries or not text else None
 
-# %% ../../../nbs/querying/server/03_responses.ipynb #e677b19c
+# %% ../../../nbs/querying/server/03_responses.ipynb #13e82fa4
+def _joined(content: Any, kind: str) -> Any:
+    """The parts of this `kind` as one text, if `content` is in parts."""
+    if not isinstance(content, list):
+        return content
+    parts = [part for part in content if isinstance(part, dict) and part.get("type") == kind]
+    return "".join(str(_joined(part.get(kind), "text") or "") for part in parts)
+
+
+def _read_reasoning(choice: dict[str, Any]) -> str | None:
+    message = choice["message"] if isinstance(choice.get("message"), dict) else choice
+    places = [message.get("reasoning_content"), message.get("reasoning")]
+    if isinstance(message.get("content"), list):
+        places.append(_joined(message["content"], "thinking"))
+    return next(
+        (_storable(text) for text in places if isinstance(text, str) and text.strip()), None
+    )
+
+# %% ../../../nbs/querying/server/03_responses.ipynb #b9239e78
+_FILTERS = ("content_filter", "refusal", "safety", "recitation", "prohibited_content")
+_BUDGET_ENDS = ("length", "model_length", "max_tokens")
+
+
 def _read_text(choice: dict[str, Any]) -> tuple[str, Status] | None:
-    message, reason = choice.get("message"), choice.get("finish_reason")
+    message, reason = choice.get("message"), str(choice.get("finish_reason")).lower()
     message = message if isinstance(message, dict) else {"content": choice.get("text")}
-    content, refusal = message.get("content"), message.get("refusal")
-    if isinstance(content, list):  # in parts, of which some can be thinking
-        parts = [part for part in content if isinstance(part, dict) and part.get("type") == "text"]
-        content = "".join(str(part.get("text") or "") for part in parts)
+    content, refusal = _joined(message.get("content"), "text"), message.get("refusal")
     if choice.get("error") or reason in ("error", "abort") or not isinstance(content, str | None):
         return None
-    if refusal or reason in ("content_filter", "refusal"):
+    if refusal or reason.startswith(_FILTERS):
         return _storable(content or str(refusal or "")), "refused"
-    if reason == "length":
+    if reason in _BUDGET_ENDS:
         return _storable(content or ""), "cut_off"
+    if not (content or "").strip() and _read_reasoning(choice):
+        return "", "failed"
     return None if content is None else (_storable(content), "ok")
 
-# %% ../../../nbs/querying/server/03_responses.ipynb #3224dff0
+# %% ../../../nbs/querying/server/03_responses.ipynb #5f320180
+ONLY_REASONING = (
+    "The reply has no content: the server filed all of it under reasoning. Check the server's "
+    "reasoning parser and chat template, or switch reasoning off with --extra-body."
+)
+
+
 def _read_choice(choice: Any, request: Request, call: Call, usage: Usage | None) -> Reply | None:
     if not isinstance(choice, dict) or not (read := _read_text(choice)):
         return None
-    text, status = read
+    (text, status), reasoning = read, _read_reasoning(choice)
     if stops := [text.index(stop) for stop in request.stop if stop and stop in text]:
         text, status = text[: min(stops)], "ok" if status == "cut_off" else status
     logprobs, dropped = None, set(call.dropped)
@@ -113,10 +124,30 @@ def _read_choice(choice: Any, request: Request, call: Call, usage: Usage | None)
         prompt_tokens=usage.prompt if usage else None,
         completion_tokens=usage.completion if usage and len(call.samples) == 1 else None,
         dropped_settings=tuple(sorted(dropped)),
+        error=ONLY_REASONING if status == "failed" else None,
+        reasoning=reasoning,
     )
 
-# %% ../../../nbs/querying/server/03_responses.ipynb #88b866de
-def read_replies(response: Any, request: Request, call: Call, key: str = "") -> dict[int, Reply]:
+# %% ../../../nbs/querying/server/03_responses.ipynb #0666b0e1
+def _without_secrets(reply: Reply, key: Secrets) -> Reply:
+    for secret in sorted([key] if isinstance(key, str) else key, key=len, reverse=True):
+        if len(secret) < 8 or secret.isdigit():
+            continue
+        if secret in reply.text or secret in "".join(entry.token for entry in reply.logprobs or ()):
+            reply = replace(reply, text=reply.text.replace(secret, "[key]"), logprobs=None)
+        if reply.reasoning and secret in reply.reasoning:
+            reply = replace(reply, reasoning=reply.reasoning.replace(secret, "[key]"))
+    return reply
+
+# %% ../../../nbs/querying/server/03_responses.ipynb #3f4e0f22
+def _index_of(choice: Any) -> int:
+    index = choice.get("index") if isinstance(choice, dict) else None
+    return index if isinstance(index, int) else 0
+
+
+def read_replies(
+    response: Any, request: Request, call: Call, key: Secrets = ""
+) -> dict[int, Reply]:
     """The replies in a 200 `response`, by sample. There may be too few; none is a `Fault`."""
     fields = response[0] if isinstance(response, list) and response else response
     if not isinstance(fields, dict):
@@ -127,9 +158,10 @@ def read_replies(response: Any, request: Request, call: Call, key: str = "") -> 
     if fields.get("error") and not choices:
         raise diagnose(200, fields, call.body, key=key)
     usage = read_usage(fields)
-    in_order = sorted(choices or (), key=lambda choice: _count(choice, "index"))
+    in_order = sorted(choices or (), key=_index_of)
     replies = [_read_choice(choice, request, call, usage) for choice in in_order]
     if not any(replies):
         message = f"The server's reply has no content: {quote(choices or fields, key)}"
         raise Fault("passing", message, maybe_billed=True)
-    return {sample: reply for sample, reply in zip(call.samples, replies, strict=False) if reply}
+    paired = zip(call.samples, replies, strict=False)
+    return {sample: _without_secrets(reply, key) for sample, reply in paired if reply}

@@ -34,7 +34,7 @@ from tokcounts.retrieval.generating.settings import (
 )
 from .survey import Block, Survey, cut_blocks, survey
 from .workers import Workers, choose_workers
-from ...tokens.tokenizing import Tokenizer, load_tokenizer
+from ...tokens.tokenizing import Tokenizer, dataset_tokenizer
 
 # %% ../../../nbs/retrieval/generating/09_generation.ipynb #3952cb00
 def file_metadata(settings: Settings, filler: Filler) -> dict[str, Any]:
@@ -184,7 +184,7 @@ def generate_dataset(
     check_writable(path)
     gzipped = Path(path).name.lower().endswith(".gz")
     with choose_workers(client, workers, processes=False) as pool:
-        filler, tokenizer = load_filler(settings), load_tokenizer(model_name)
+        filler, tokenizer = load_filler(settings), dataset_tokenizer(model_name)
         found = survey(settings, filler, tokenizer)
         for note in found.notes.values():
             warnings.warn(note, stacklevel=2)

@@ -34,7 +34,7 @@ from tokcounts.retrieval.generating.settings import (
 )
 from .survey import Survey, survey
 from .workers import Workers, choose_workers, in_turn
-from ...tokens.tokenizing import Tokenizer, load_tokenizer
+from ...tokens.tokenizing import Tokenizer, dataset_tokenizer
 
 # %% ../../../nbs/retrieval/generating/10_grids.ipynb #e81131e1
 def _sweep_settings(point: Mapping[str, Any]) -> Settings:
@@ -129,7 +129,7 @@ def gzipped_size(prompts: int, unpacked: int) -> int:
 def measure_file(settings: Settings, path: str) -> DatasetSize:
     """The size of the file that `settings` would make at `path`."""
     check_writable(path)
-    found = survey(settings, load_filler(settings), load_tokenizer(settings.model_name))
+    found = survey(settings, load_filler(settings), dataset_tokenizer(settings.model_name))
     for note in found.notes.values():
         warnings.warn(note, stacklevel=2)
     gzipped = path.lower().endswith(".gz")
@@ -238,7 +238,7 @@ def _write_files(
 ) -> Iterator[tuple[int, list[str]]]:
     """Write the `files` of one tokenizer. Yields how many more are settled, and their warnings."""
     try:
-        tokenizer = load_tokenizer(model_name)
+        tokenizer = dataset_tokenizer(model_name)
     except InputError as error:
         report.failed |= dict.fromkeys(files, str(error))
         advice = "Get access to it ('hf auth login') or give another --tokenizer, and run again."

@@ -143,7 +143,16 @@ class Job(NamedTuple):
 Deliver = Callable[[Job, int, Reply], None]  # takes the job, the sample's number and its reply
 Answerer = Callable[[Iterable[Job], Deliver], None]  # as `Backend.answer` is
 
-# %% ../../nbs/querying/00_records.ipynb #25772f7f
+# %% ../../nbs/querying/00_records.ipynb #07b07512
+def labelled(label: object) -> dict[str, str]:
+    """What `label` adds to a back end's identity: nothing, if it is None."""
+    if label is None:
+        return {}
+    if not (isinstance(label, str) and 0 < len(label.strip()) <= 80 and label.isprintable()):
+        raise InputError(f"A label is a line of up to 80 characters, not {label!r:.100}.")
+    return {"label": label.strip()}
+
+# %% ../../nbs/querying/00_records.ipynb #ea5b1a22
 class Backend(ABC):
     """A model that answers requests. Making one is cheap: weights load on first use."""
 
@@ -179,6 +188,20 @@ class Backend(ABC):
     # The rest is internal, and may change in any release. The cache and the ledger are built on
     # this module, so their types can be named only where these methods are overridden.
     _tc_takes_batches = False
+
+    def _tc_cache_identity(self) -> dict[str, Any]:
+        """What the cache's keys hash. Unlike `identity`, it may hold a secret."""
+        return self.identity() | self.observed()
+
+    def _tc_told(self) -> dict[str, Any]:
+        """What a server has said of the model, for the manifest."""
+        return {}
+
+    def _tc_tokenizer(self) -> Any:
+        """The model's `Tokenizer`, if it is known."""
+        from tokcounts.tokens.tokenizing import load_tokenizer
+
+        return load_tokenizer(self.tokenizer_name) if self.tokenizer_name else None
 
     def _tc_recall(self, cache: Any) -> None:
         """Read from a `ReplyCache` what earlier runs `observed`, without reaching the model."""

@@ -55,6 +55,7 @@ DIALECTS = {
     "gemini": Dialect("generativelanguage.googleapis.com", never=("logprobs",)),
     "compatible": Dialect(),
 }
+PROVIDERS = tuple(name for name, dialect in DIALECTS.items() if dialect.host)
 
 # %% ../../../nbs/querying/server/00_dialects.ipynb #be4ae954
 def server_at(url: str) -> str | None:

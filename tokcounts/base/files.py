@@ -20,10 +20,15 @@ from typing import IO, Any
 
 from .exceptions import InputError, TokcountsError, unknown_choice
 
-# %% ../../nbs/base/01_files.ipynb #16f410f4
+# %% ../../nbs/base/01_files.ipynb #0855f8af
 StrPath = str | os.PathLike[str]
 
 
+def user_path(path: StrPath) -> Path:
+    """The path that a user means."""
+    return Path(os.path.expanduser(path))  # `Path.expanduser` raises for an unknown user
+
+# %% ../../nbs/base/01_files.ipynb #84b1ad21
 def _cannot_write(path: StrPath, cause: OSError | str) -> InputError:
     if isinstance(cause, OSError):
         full = cause.errno in (errno.ENOSPC, errno.EDQUOT)
@@ -37,7 +42,7 @@ def _temporary_name(folder: Path) -> Path:
 
 def check_writable(path: StrPath) -> None:
     """Raise `InputError` unless a file can be written at `path`. Leaves nothing behind."""
-    given = Path(path).expanduser()
+    given = user_path(path)
     try:
         with suppress(FileNotFoundError, NotADirectoryError):
             given.stat()  # a name that is too long, or a loop of links, shows here
@@ -93,7 +98,7 @@ def atomic_write(
     if mode not in ("wb", "w", "wt"):
         raise unknown_choice("mode", mode, ["wb", "w"])
     check_writable(path)
-    target = Path(path).expanduser().resolve()  # a symbolic link stays one
+    target = user_path(path).resolve()  # a symbolic link stays one
     if not overwrite and target.exists():
         raise _cannot_write(path, "it already exists")
     temporary, in_block = _temporary_name(target.parent), False
@@ -150,7 +155,7 @@ def _fetch(url: str, max_bytes: int) -> bytes:
 # %% ../../nbs/base/01_files.ipynb #4517c7fe
 def download(url: str, path: StrPath, git_blob_sha1: str, *, max_bytes: int = 2**28) -> Path:
     """Fetch `url` to `path`, unless the file with that hash is there. No bad copy is stored."""
-    target = Path(path).expanduser()
+    target = user_path(path)
     if target.is_file() and git_blob_hash(target.read_bytes()) == git_blob_sha1:
         return target
     check_writable(path)

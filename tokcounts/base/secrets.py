@@ -55,7 +55,8 @@ def _hide_in_url(url: re.Match[str], note: _Note) -> str:
         note(secret)
     segments = path.split("/")
     for at, (before, segment) in enumerate(zip(["", *segments], segments[:], strict=False)):
-        if _may_be_key(segment) or (is_secret_name(before) and len(segment) > 2):
+        follows_name = is_secret_name(before) and len(segment) > 2
+        if (follows_name or _may_be_key(segment)) and not segment.startswith("["):
             note(segment)
             digest = hashlib.sha256(segment.encode(errors="replace")).hexdigest()
             segments[at] = f"[{digest[:4]}]"

@@ -52,9 +52,10 @@ _SERVER_OPTIONS: dict[str, tuple[Any, str, str]] = {
 }
 _LOCAL_OPTIONS: dict[str, tuple[Any, str, str]] = {
     "dtype": (str, "TYPE", "float32, bfloat16 or float16"),
-    "device": (str, "NAME", "such as cpu or cuda:1 (default: a GPU if there is one)"),
+    "device": (str, "NAME", "such as cpu or cuda:0,cuda:1 (default: a GPU, or several if needed)"),
     "revision": (str, "NAME", "a branch, tag or commit on the hub"),
     "batch_size": (int, "N", "sequences that are computed together"),
+    "context_length": (int, "N", "tokens of prompt and reply, in place of the config's limit"),
 }
 
 
@@ -62,6 +63,7 @@ def add_model_arguments(parser: argparse.ArgumentParser) -> None:
     """Add `--model` and all that goes with it."""
     add = parser.add_argument_group("model").add_argument
     add("--model", help="hf:ID_OR_FOLDER, openai:NAME or dummy")
+    add("--label", metavar="NAME", help="your name for this checkpoint, in results and figures")
     for switch, meaning in [
         ("--dry-run", "show requests, tokens, cost and a prompt; send nothing"),
         ("--no-cache", "neither read nor write the reply cache"),
@@ -79,6 +81,8 @@ def add_model_arguments(parser: argparse.ArgumentParser) -> None:
         add = parser.add_argument_group(title).add_argument
         for name, (kind, metavar, meaning) in options.items():
             add(f"--{name.replace('_', '-')}", type=kind, metavar=metavar, help=meaning)
+    trust = "run the model's own Python code; read it first"
+    add("--trust-remote-code", action="store_true", default=None, help=trust)
     add("--cluster", metavar="ADDRESS", help="a Dask scheduler, whose workers run the model")
 
 # %% ../../nbs/cli/01_options.ipynb #beed2307
@@ -88,7 +92,8 @@ def model_from(args: argparse.Namespace) -> Backend:
 
     if args.model is None:
         raise InputError("Name a model with --model: hf:ID_OR_FOLDER, openai:NAME or dummy.")
-    options = {name: getattr(args, name) for name in _SERVER_OPTIONS | _LOCAL_OPTIONS}
+    names = [*_SERVER_OPTIONS, *_LOCAL_OPTIONS, "label", "trust_remote_code"]
+    options = {name: getattr(args, name) for name in names}
     if args.no_truncation_check:
         options["check_truncation"] = False
     return load_model(args.model, **options)

@@ -35,6 +35,7 @@ def _how_asked(description: Mapping[str, Any], requests: Sequence[Request]) -> d
     """The parts `settings` and `draw`."""
     stated = description.get("experiment") or description.get("sampling") or {}
     if trials := description.get("trials_sha256") or stated.get("requests_sha256"):
+        requests = list(requests)  # a plan makes them anew each time
         draw = {"trials": trials[:8], **_shared_by(requests, ["seed", "n"])}
         return {"settings": _shared_by(requests, _SETTINGS), "draw": draw}
     settings = {name: stated[name] for name in _SETTINGS if name in stated}
@@ -65,6 +66,10 @@ def run_identity(
     return {"model": without_secrets(model), "told": told, **_how_asked(description, requests)}
 
 
+def _plain(value: Any) -> Any:
+    return value.tolist() if hasattr(value, "tolist") else str(value)
+
+
 def with_identity(df: pd.DataFrame, identity: Mapping[str, Any]) -> pd.DataFrame:
     """`df` with `identity` in a last column."""
     parts = {name: part for name, part in identity.items() if part}
@@ -72,8 +77,9 @@ def with_identity(df: pd.DataFrame, identity: Mapping[str, Any]) -> pd.DataFrame
     return df.assign(**{IDENTITY: pd.Series(text, df.index, "str")})
 
 
-def _plain(value: Any) -> Any:
-    return value.tolist() if hasattr(value, "tolist") else str(value)
+def model_part(cell: str | None) -> str:
+    """The part `model` of a cell in that column."""
+    return json.dumps(json.loads(cell or "{}").get("model"))
 
 # %% ../../nbs/probing/12_identity.ipynb #cbb68cb8
 _Path = tuple[str, ...]

@@ -5,12 +5,13 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/probing/02_reading.ipynb #69b2185d
+# %% ../../nbs/probing/02_reading.ipynb #e1dc82e2
 import functools
 import io
 import os
 import re
 import warnings
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -19,6 +20,7 @@ import pandas as pd
 
 from ..base.exceptions import InputError
 from ..base.files import StrPath
+from .identity import IDENTITY, with_identity
 from .runs import find_manifest, is_unedited
 from ..tables import schema
 from ..tables.cells import as_text, cell_text, name_key, text_column
@@ -133,7 +135,39 @@ def check_version(df: pd.DataFrame, ours: int, origin: Origin) -> None:
                     f"({ours}). Upgrade tokcounts."
                 )
 
-# %% ../../nbs/probing/02_reading.ipynb #bb932d9b
+# %% ../../nbs/probing/02_reading.ipynb #713001c6
+def _identified(df: pd.DataFrame, file: ResultsFile) -> pd.DataFrame:
+    manifest = file.manifest
+    if IDENTITY in df or not manifest or len(df) > manifest.get("rows", 0):
+        return df
+    return with_identity(df, manifest["identity"]) if manifest["identity"].get("model") else df
+
+# %% ../../nbs/probing/02_reading.ipynb #c47f71c5
+def _has_all_rows(whole: pd.DataFrame, part: pd.DataFrame) -> bool:
+    # A copy may have lost its identity with its manifest, and a rerun may be of a later format.
+    names = [name for name in part if name != "format_version"]
+    if not (0 < len(part) <= len(whole) and set(names) <= set(whole.columns)):
+        return False
+    ours, theirs = [], []
+    for name in reversed(names):  # the identity is last, and most often settles it
+        ours.append(as_text(whole[name]).tolist())
+        theirs.append(as_text(part[name]).tolist())
+        if not set(theirs[-1]) <= set(ours[-1]):
+            return False
+    return Counter(zip(*theirs, strict=True)) <= Counter(zip(*ours, strict=True))
+
+
+def _without_repeats(tables: Sequence[tuple[StrPath, pd.DataFrame]]) -> list[pd.DataFrame]:
+    kept = dict(enumerate(tables))
+    for at, (path, df) in reversed([*kept.items()]):
+        others = (other for place, other in kept.items() if place != at)
+        if holder := next((name for name, whole in others if _has_all_rows(whole, df)), None):
+            said = "was named twice" if holder == path else f"only repeats rows of {holder}"
+            warnings.warn(f"{path} {said}. Its rows are counted once.", stacklevel=2)
+            del kept[at]
+    return [df for _, df in kept.values()]
+
+# %% ../../nbs/probing/02_reading.ipynb #3110c00e
 _ANY_TEXT = text_column(["\ud800"]).dtype  # the type that holds what UTF-8 can't
 
 
@@ -159,14 +193,15 @@ def read_typed(
     `check` is the probe's own step for one file. It gets the typed table, and the file with our
     names on its cells. It returns the table, mended if need be.
     """
-    frames = []
+    tables = []
     for file in files:
         check_columns(file.path, file.cells.columns, required)
         cells = _with_our_names(_without_row_numbers(file.cells), columns, file.origin)
         df = cells.reset_index(drop=True)
         df = with_types(df, columns, file.origin, guarded=True, witness=witness)
-        frames.append(check(df, replace(file, cells=cells)) if check else df)
-    table: dict[Any, pd.Series] = dict(_joined(frames, columns).items())
+        df = check(df, replace(file, cells=cells)) if check else df
+        tables.append((file.path, _identified(df, file)))
+    table: dict[Any, pd.Series] = dict(_joined(_without_repeats(tables), columns).items())
     for name in table.keys() - columns.keys():
         table[name] = schema.to_natural_type(unguard_column(as_text(table[name])))
     return pd.DataFrame(table, copy=False)

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['read_manifest']
 
-# %% ../../nbs/probing/01_runs.ipynb #f18e7dd1
+# %% ../../nbs/probing/01_runs.ipynb #ec066237
 import hashlib
 import itertools
 import json
@@ -16,8 +16,8 @@ import sys
 import warnings
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass
+from contextlib import ExitStack, closing, contextmanager, suppress
+from dataclasses import dataclass, field
 from datetime import UTC, date, datetime
 from importlib import metadata
 from pathlib import Path
@@ -26,22 +26,26 @@ from typing import Any, Literal, NamedTuple
 import pandas as pd
 
 from ..base.exceptions import InputError
-from ..base.files import StrPath, atomic_write, check_writable
+from ..base.files import StrPath, atomic_write, check_writable, user_path
+from ..base.secrets import without_secrets
+from .identity import IDENTITY, model_part, run_identity, with_identity
 from .probe import OnDemand, Trial
+from ..querying.cache import ReplyCache
 from ..querying.records import Backend, Reply, Request
 from ..querying.runner import Estimate, ask, estimate
 from ..tables.csv_files import read_delimited
+from ..tables.schema import relabel
 from ..tables.table_files import check_table_path, table_bytes
 from ..tables.text_files import decode_text, read_bytes
-from ..tokens.tokenizing import Tokenizer, load_tokenizer
+from ..tokens.tokenizing import Tokenizer
 
-# %% ../../nbs/probing/01_runs.ipynb #4d460818
-FORMAT_VERSION = 1
+# %% ../../nbs/probing/01_runs.ipynb #e3323d44
+FORMAT_VERSION = 2
 
 
 def manifest_path(csv_path: StrPath) -> Path:
     """Where the manifest of the table at `csv_path` lies."""
-    path = Path(csv_path).expanduser()
+    path = user_path(csv_path)
     return path.with_name(f"{path.name.removesuffix('.csv')}.manifest.json")
 
 # %% ../../nbs/probing/01_runs.ipynb #c54b7f58
@@ -68,14 +72,24 @@ def read_manifest(csv_path: StrPath) -> dict[str, Any]:
         raise damaged from error
     return manifest
 
-# %% ../../nbs/probing/01_runs.ipynb #b0f15b69
+# %% ../../nbs/probing/01_runs.ipynb #77ef1d24
+def _up_to_date(save: dict[str, Any]) -> dict[str, Any]:
+    description, details = {**save["description"]}, {**save["details"]}
+    for part, name in [(description, "model"), (details, "identity")]:
+        if isinstance(part.get(name), dict):
+            part[name] = without_secrets(part[name])
+    identity = {**(save.get("identity") or run_identity(description, details))}
+    return save | {"description": description, "details": details, "identity": identity}
+
+# %% ../../nbs/probing/01_runs.ipynb #c073497c
 def find_manifest(csv_path: StrPath) -> dict[str, Any] | None:
     """The manifest of a table, if it has a sound one. A newer format is still refused."""
     try:
-        return read_manifest(csv_path)
+        manifest = read_manifest(csv_path)
+        return _up_to_date(manifest) | {"earlier": [*map(_up_to_date, manifest["earlier"])]}
     except NewerFormatError:
         raise
-    except InputError:
+    except (ValueError, TypeError, AttributeError, LookupError):  # not there, or not ours
         return None
 
 # %% ../../nbs/probing/01_runs.ipynb #993a208e
@@ -90,7 +104,7 @@ def is_unedited(csv_path: StrPath, manifest: Mapping[str, Any] | None) -> bool:
         return False
     saves = [manifest, *manifest["earlier"]]
     ours = {save["sha256"] for save in saves if save["description"] == manifest["description"]}
-    return _hash_of(Path(csv_path).expanduser()) in ours
+    return _hash_of(user_path(csv_path)) in ours
 
 # %% ../../nbs/probing/01_runs.ipynb #8a3109c9
 def _obstacle(path: Path, description: object) -> str | None:
@@ -109,10 +123,17 @@ def _obstacle(path: Path, description: object) -> str | None:
         return "already exists, and holds another run"
     return None if is_unedited(path, manifest) else "already exists, and was edited after its run"
 
-# %% ../../nbs/probing/01_runs.ipynb #e5c85ef6
+# %% ../../nbs/probing/01_runs.ipynb #af43ff7b
+def _comparable(path: Path, data: bytes) -> pd.DataFrame:
+    """The cells of a table, without what a later try of the same run may add to or raise."""
+    cells = read_delimited(path, data).drop(columns="format_version", errors="ignore")
+    if IDENTITY in cells:
+        cells[IDENTITY] = relabel(cells[IDENTITY], model_part)
+    return cells
+
+
 def _keeps_answers(path: Path, df: pd.DataFrame) -> bool:
-    old = read_delimited(path, read_bytes(path))
-    new = read_delimited(path, table_bytes(df))
+    old, new = _comparable(path, read_bytes(path)), _comparable(path, table_bytes(df))
     if "status" in old:
         old = old[~old["status"].isin(["failed", "too_long"])]
     if not set(old.columns) <= set(new.columns):
@@ -153,17 +174,45 @@ def _next_manifest(before: dict[str, Any] | None, save: dict[str, Any]) -> dict[
         "earlier": earlier,
     }
 
-# %% ../../nbs/probing/01_runs.ipynb #71a79225
-def _write(path: Path, data: bytes, save: dict[str, Any]) -> None:
+# %% ../../nbs/probing/01_runs.ipynb #c8a0c5ed
+_AMOUNTS = ("cost", "cost_unconfirmed", "billed_prompt_tokens", "billed_completion_tokens")
+
+
+def _with_whole_cost(save: dict[str, Any], before: dict[str, Any] | None) -> dict[str, Any]:
+    def is_same_run(other: dict[str, Any]) -> bool:
+        same_weights = other["details"].get("identity") == save["details"].get("identity")
+        return same_weights and other["description"] == save["description"]
+
+    tries = [*filter(is_same_run, [*before["earlier"], before])] if before else []
+    details = dict(save["details"])
+    for name in _AMOUNTS:
+        amounts = [(one.get("format_version"), one["details"].get(name) or 0) for one in tries]
+        uncounted = sum(amount for version, amount in amounts if version == 1)
+        whole = max([(details.get(name) or 0) + uncounted, *(amount for _, amount in amounts)])
+        if whole:
+            details[name] = round(whole, 12)
+    return save | {"details": details}
+
+# %% ../../nbs/probing/01_runs.ipynb #7b3833a5
+def _record(path: Path, save: dict[str, Any]) -> None:
+    """Put `save` in the manifest of the table at `path`, unless it says nothing new."""
+
+    def gist(one: dict[str, Any]) -> list[Any]:
+        return [one["sha256"], one["description"], *(one["details"].get(n) or 0 for n in _AMOUNTS)]
+
     before = find_manifest(path)
-    is_recorded = before and all(before[key] == save[key] for key in ("sha256", "description"))
+    save = _with_whole_cost(save, before)
+    if not before or gist(before) != gist(save):
+        with atomic_write(manifest_path(path), "w") as file:
+            file.write(json.dumps(_next_manifest(before, save), indent=1) + "\n")
+
+
+def _write(path: Path, data: bytes, save: dict[str, Any]) -> None:
     with atomic_write(path, overwrite=path.exists()) as table_file:
         table_file.write(data)
         table_file.flush()
         os.fsync(table_file.fileno())
-        if not is_recorded:
-            with atomic_write(manifest_path(path), "w") as file:
-                file.write(json.dumps(_next_manifest(before, save), indent=1) + "\n")
+        _record(path, save)
 
 # %% ../../nbs/probing/01_runs.ipynb #3d3f8c2e
 @contextmanager
@@ -188,7 +237,7 @@ def _as_json(value: Mapping[str, Any]) -> dict[str, Any]:
 
     return dict(json.loads(json.dumps(dict(value), default=plain), parse_constant=str))
 
-# %% ../../nbs/probing/01_runs.ipynb #e6fecfd2
+# %% ../../nbs/probing/01_runs.ipynb #87f2bae5
 @dataclass
 class Output:
     """The place for one run's table. `claim_output` makes it."""
@@ -198,19 +247,26 @@ class Output:
     _first_choice: Path
     _named_by_user: bool
 
-    def save(self, df: pd.DataFrame, details: Mapping[str, Any]) -> Path:
+    def save(
+        self,
+        df: pd.DataFrame,
+        details: Mapping[str, Any],
+        identity: Mapping[str, Any] | None = None,  # None: from the description and the details
+    ) -> Path:
         """Write `df` and its manifest, and return the path that the table finally got."""
         data = table_bytes(df, self.path)
         digest = hashlib.sha256(data).hexdigest()
-        record = {"description": self.description, "details": _as_json(details)}
+        record = {"description": self.description, "identity": identity, "details": details}
+        record = _up_to_date(_as_json(record)) | {"sha256": digest, "rows": len(df)}
         with _turn_in(self.path.parent):
             for path in _names(self._first_choice):
                 if _obstacle(path, self.description):
                     continue
                 if path.exists() and _hash_of(path) == digest:
-                    break  # saved already
+                    _record(path, record)
+                    break
                 if not path.exists() or _keeps_answers(path, df):
-                    _write(path, data, record | {"sha256": digest, "rows": len(df)})
+                    _write(path, data, record)
                     break
         if self._named_by_user and path != self._first_choice:
             message = f"{self._first_choice} holds other results and was kept. These are in {path}."
@@ -233,19 +289,20 @@ def claim_output(
         path = next(path for path in _names(first) if not _obstacle(path, description))
     else:
         check_table_path(out)
-        path = first = Path(out).expanduser()
+        path = first = user_path(out)
         if obstacle := _obstacle(path, description):
             raise InputError(f"{out} {obstacle}. Choose another output, or move that file away.")
     check_writable(path)
     check_writable(manifest_path(path))
     return Output(path, description, first, out is not None)
 
-# %% ../../nbs/probing/01_runs.ipynb #863497db
+# %% ../../nbs/probing/01_runs.ipynb #3059b09b
 def model_tokenizer(model: Backend) -> Tokenizer | None:
     """The model's own tokenizer, if it is known."""
-    return load_tokenizer(model.tokenizer_name) if model.tokenizer_name else None
+    tokenizer: Tokenizer | None = model._tc_tokenizer()
+    return tokenizer
 
-# %% ../../nbs/probing/01_runs.ipynb #1bb8d966
+# %% ../../nbs/probing/01_runs.ipynb #f5c6a236
 Replies = Sequence[Sequence[Reply]]  # for each trial, its samples
 
 
@@ -258,6 +315,7 @@ class Plan:
     description: dict[str, Any]  # all that decides the rows, except the model
     tabulate: Callable[[Replies, Backend], pd.DataFrame]
     too_long: Literal["raise", "report"] = "raise"  # for prompts beyond the model's context
+    settings: Mapping[str, Any] = field(default_factory=dict)  # where its requests would mislead
 
     @property
     def requests(self) -> Sequence[Request]:
@@ -270,15 +328,15 @@ def estimate_plan(plan: Plan, model: Backend, **options: Any) -> Estimate:
     options.setdefault("too_long", plan.too_long)
     return estimate(plan.requests, model, **options)
 
-# %% ../../nbs/probing/01_runs.ipynb #c810ea3f
+# %% ../../nbs/probing/01_runs.ipynb #259254e1
 def claim_results(
     name: str, description: dict[str, Any], model: dict[str, Any], out: StrPath | None
 ) -> Output:
     """Reserve the file for a run on the `model` with that identity."""
     mark = "_dummy" if model.get("backend") == "dummy" else ""
-    return claim_output(name + mark, out, description | {"model": model})
+    return claim_output(name + mark, out, description | {"model": without_secrets(model)})
 
-# %% ../../nbs/probing/01_runs.ipynb #62b58c56
+# %% ../../nbs/probing/01_runs.ipynb #1a86d8e6
 class Run(NamedTuple):
     """A finished run."""
 
@@ -292,9 +350,14 @@ def run_plan(
 ) -> Run:
     """Ask `model` every trial, and save the table if `out` or `save` says so."""
     output = None
+    with closing(ReplyCache(None)) as nothing:
+        model._tc_recall(nothing)  # a folder's weights may have been overwritten
     if save or out is not None:
         output = claim_results(plan.name, plan.description, model.identity(), out)
     options.setdefault("too_long", plan.too_long)
     answers = ask(plan.requests, model, **options)
-    table = plan.tabulate(answers.replies, model)
-    return Run(table, answers.summary, output.save(table, answers.summary) if output else None)
+    identity = run_identity(plan.description, answers.summary, plan.requests)
+    identity["settings"] |= plan.settings
+    table = with_identity(plan.tabulate(answers.replies, model), identity)
+    path = output.save(table, answers.summary, identity) if output else None
+    return Run(table, answers.summary, path)

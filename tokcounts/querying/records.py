@@ -6,6 +6,7 @@
 __all__ = ['Message', 'Request', 'TokenLogprob', 'Reply', 'Backend']
 
 # %% ../../nbs/querying/00_records.ipynb #96db8976
+import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
@@ -31,6 +32,9 @@ def _as_message(turn: Any) -> Message:
             return Message(role, content)
     raise InputError(f"A message is a role and a text, not {turn!r}.")
 
+# %% ../../nbs/querying/00_records.ipynb #b111e2c0
+MAX_SAMPLES = 10_000
+
 # %% ../../nbs/querying/00_records.ipynb #638ef71d
 @dataclass(frozen=True, slots=True)
 class Request:
@@ -52,17 +56,19 @@ class Request:
     right_reply: str | None = field(default=None, repr=False)  # to measure; it changes no reply
 
     def __post_init__(self) -> None:
-        check_count("max_tokens", self.max_tokens, 1)
-        check_count("n", self.n, 1)
-        check_count("top_logprobs", self.top_logprobs)
+        check_count("max_tokens", self.max_tokens, 1, 10**9)
+        check_count("n", self.n, 1, MAX_SAMPLES)
+        check_count("top_logprobs", self.top_logprobs, 0, 10**6)
+        if isinstance(self.seed, int) and self.seed.bit_length() > 1024:  # a hash still fits
+            raise InputError("seed is too large: it can have up to 1,024 bits.")
         if not self.prompt:
             raise InputError("A prompt can't be empty.")
         if not isinstance(self.prompt, str):
             object.__setattr__(self, "prompt", tuple(map(_as_message, self.prompt)))
         stop = (self.stop,) if isinstance(self.stop, str) else tuple(self.stop)
         object.__setattr__(self, "stop", stop)
-        if not self.temperature >= 0:
-            raise InputError(f"temperature must be at least 0, not {self.temperature}.")
+        if not 0 <= self.temperature <= sys.float_info.max:
+            raise InputError(f"temperature must be at least 0 and finite, not {self.temperature}.")
         if not 0 < self.top_p <= 1:
             raise InputError(f"top_p must be above 0 and at most 1, not {self.top_p}.")
         if self.cut is not None and self.cut not in (*CUTS, *PLACEBOS):
@@ -188,6 +194,7 @@ class Backend(ABC):
     # The rest is internal, and may change in any release. The cache and the ledger are built on
     # this module, so their types can be named only where these methods are overridden.
     _tc_takes_batches = False
+    _tc_measures = False  # whether `answer` gives a `Reply.likelihood` for a `right_reply`
 
     def _tc_cache_identity(self) -> dict[str, Any]:
         """What the cache's keys hash. Unlike `identity`, it may hold a secret."""
@@ -202,6 +209,10 @@ class Backend(ABC):
         from tokcounts.tokens.tokenizing import load_tokenizer
 
         return load_tokenizer(self.tokenizer_name) if self.tokenizer_name else None
+
+    def _tc_prompt_text(self, request: Request) -> str | None:
+        """The text that the model is to continue, if we write it and not a server."""
+        return None
 
     def _tc_recall(self, cache: Any) -> None:
         """Read from a `ReplyCache` what earlier runs `observed`, without reaching the model."""

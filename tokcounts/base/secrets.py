@@ -51,7 +51,7 @@ _Note = Callable[[str], object]  # is told each secret that was found
 
 def _hide_in_url(url: re.Match[str], note: _Note) -> str:
     scheme, user, host, path, query = url.groups("")
-    for secret in re.split("[:@]", user) + re.findall(r"[?#&](?:[^=&]*=)?([^&]*)", query):
+    for secret in re.findall("[^:@]+", user) + re.findall(r"[?#&](?:[^=&]*=)?([^&]*)", query):
         note(secret)
     segments = path.split("/")
     for at, (before, segment) in enumerate(zip(["", *segments], segments[:], strict=False)):

@@ -59,7 +59,8 @@ def run_identity(
     requests: Sequence[Request] = (),
 ) -> dict[str, Any]:
     """What tells a run from any other, as JSON. It holds no secret."""
-    model = dict(summary.get("identity") or description.get("model") or {})
+    stated = summary.get("identity") or description.get("model")
+    model = dict(stated) if isinstance(stated, Mapping) else {}
     if model.keys() == {"name", "run"}:  # a user's function, whose every run has a random id
         del model["run"]
     told = _telling(summary.get("server") or {}, model.get("server"))

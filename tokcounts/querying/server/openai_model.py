@@ -20,7 +20,7 @@ from ..cache import ReplyCache, digest
 from ..ledger import Ledger
 from ..prices import Meter, Tariff, list_tariff
 from ..prompts import encode_prompt
-from ..records import Backend, Deliver, Job, Reply, Request
+from ..records import Backend, Deliver, Job, Reply, Request, labelled
 from . import dialects
 from .calls import send_calls
 from .dialects import BUDGET_FIELDS, DIALECTS
@@ -134,11 +134,12 @@ class OpenAIModel(ServedModel, Backend):
         retries: int = 4,  # after a fault that may pass
         extra_body: Mapping[str, Any] | None = None,  # more fields for every call; None removes one
         check_truncation: bool = True,  # False, for a server whose token counts are wrong
+        label: str | None = None,  # your name for this checkpoint, in results and figures
     ) -> None:
         url = check_url(base_url)
         endpoint = Endpoint(url, api_key, concurrency, requests_per_minute, timeout, retries)
         super().__init__(model, endpoint, server)
-        self.name = f"openai:{model}"
+        self.name, self._label = f"openai:{model}", labelled(label)
         self.extra_body = _check_extra_body({} if extra_body is None else extra_body)
         self._lengths = PromptLengths(
             model, tokenizer, at_openai=self._server == "openai", check_cuts=check_truncation
@@ -157,6 +158,7 @@ class OpenAIModel(ServedModel, Backend):
             "extra_body": self.extra_body,
             # A reply that went unchecked must not reach a run that checks.
             **({} if self._lengths.check_cuts else {"check_truncation": False}),
+            **self._label,
         }
 
     def observed(self) -> dict[str, Any]:

@@ -59,10 +59,11 @@ _LOCAL_OPTIONS: dict[str, tuple[Any, str, str]] = {
 }
 
 
-def add_model_arguments(parser: argparse.ArgumentParser) -> None:
-    """Add `--model` and all that goes with it."""
+def add_model_arguments(parser: argparse.ArgumentParser, *, several: bool = False) -> None:
+    """Add `--model`, which may be given `several` times, and all that goes with it."""
     add = parser.add_argument_group("model").add_argument
-    add("--model", help="hf:ID_OR_FOLDER, openai:NAME or dummy")
+    names = "hf:ID_OR_FOLDER, openai:NAME or dummy" + ("; repeat it for more" if several else "")
+    add("--model", action="append" if several else "store", help=names)
     add("--label", metavar="NAME", help="your name for this checkpoint, in results and figures")
     for switch, meaning in [
         ("--dry-run", "show requests, tokens, cost and a prompt; send nothing"),
@@ -86,9 +87,9 @@ def add_model_arguments(parser: argparse.ArgumentParser) -> None:
     add("--cluster", metavar="ADDRESS", help="a Dask scheduler, whose workers run the model")
 
 # %% ../../nbs/cli/01_options.ipynb #beed2307
-def model_from(args: argparse.Namespace) -> Backend:
-    """The back end that the flags describe."""
-    from tokcounts.querying.models import load_model
+def models_from(args: argparse.Namespace) -> list[Backend]:
+    """The back ends that the flags describe."""
+    from tokcounts.querying.models import load_models
 
     if args.model is None:
         raise InputError("Name a model with --model: hf:ID_OR_FOLDER, openai:NAME or dummy.")
@@ -96,7 +97,12 @@ def model_from(args: argparse.Namespace) -> Backend:
     options = {name: getattr(args, name) for name in names}
     if args.no_truncation_check:
         options["check_truncation"] = False
-    return load_model(args.model, **options)
+    return load_models([args.model] if isinstance(args.model, str) else args.model, **options)
+
+
+def model_from(args: argparse.Namespace) -> Backend:
+    """The back end of a command that takes one."""
+    return models_from(args)[0]
 
 # %% ../../nbs/cli/01_options.ipynb #e3906da8
 def finish(summary: Mapping[str, Any]) -> int:

@@ -336,7 +336,22 @@ def claim_results(
     mark = "_dummy" if model.get("backend") == "dummy" else ""
     return claim_output(name + mark, out, description | {"model": without_secrets(model)})
 
-# %% ../../nbs/probing/01_runs.ipynb #1a86d8e6
+# %% ../../nbs/probing/01_runs.ipynb #ef802548
+def _identity_of(plan: Plan, summary: Mapping[str, Any]) -> dict[str, Any]:
+    identity = run_identity(plan.description, summary, plan.requests)
+    return identity | {"settings": identity["settings"] | plan.settings}
+
+
+def table_of(
+    plan: Plan, model: Backend, replies: Replies, summary: Mapping[str, Any]
+) -> pd.DataFrame:
+    """The results of `plan`, from the `replies` and the `summary` that `ask` gave."""
+    table = plan.tabulate(replies, model)
+    if mismatch := summary.get("token_mismatch"):
+        table = table.assign(token_mismatch=mismatch)
+    return with_identity(table, _identity_of(plan, summary))
+
+# %% ../../nbs/probing/01_runs.ipynb #2c44c00a
 class Run(NamedTuple):
     """A finished run."""
 
@@ -356,8 +371,7 @@ def run_plan(
         output = claim_results(plan.name, plan.description, model.identity(), out)
     options.setdefault("too_long", plan.too_long)
     answers = ask(plan.requests, model, **options)
-    identity = run_identity(plan.description, answers.summary, plan.requests)
-    identity["settings"] |= plan.settings
-    table = with_identity(plan.tabulate(answers.replies, model), identity)
-    path = output.save(table, answers.summary, identity) if output else None
-    return Run(table, answers.summary, path)
+    summary = answers.summary
+    table = table_of(plan, model, answers.replies, summary)
+    path = output.save(table, summary, _identity_of(plan, summary)) if output else None
+    return Run(table, summary, path)

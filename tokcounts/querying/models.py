@@ -5,9 +5,9 @@
 # %% auto #0
 __all__ = ['load_model']
 
-# %% ../../nbs/querying/02_models.ipynb #7fbb41d0
+# %% ../../nbs/querying/02_models.ipynb #23f4be9c
 import inspect
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from pkgutil import resolve_name
 from typing import Any
 
@@ -88,3 +88,15 @@ def load_model(
         del options[option]
     make: Callable[..., Backend] = resolve_name(_BACKENDS[kind])
     return make(name, **options) if name else make()
+
+# %% ../../nbs/querying/02_models.ipynb #f056c585
+def load_models(models: Sequence[str | Backend], **options: Any) -> list[Backend]:
+    """The back ends called `models`, each with those of the `options` that are for it."""
+    if options.get("label") is not None and len(models) > 1:
+        raise InputError("A label names one checkpoint, so it can't be given to several models.")
+    own = [[] if isinstance(m, Backend) else _options(_split_name(m)[0]) for m in models]
+    unclaimed = options.keys() - set().union(*own)
+    return [
+        load_model(model, **{name: options[name] for name in options.keys() & {*its, *unclaimed}})
+        for model, its in zip(models, own, strict=True)
+    ]

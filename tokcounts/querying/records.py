@@ -214,6 +214,10 @@ class Backend(ABC):
         """The text that the model is to continue, if we write it and not a server."""
         return None
 
+    def _tc_key_mark(self, request: Request) -> str | None:
+        """What sets the key of `request` apart, if older replies to it had other tokens."""
+        return None
+
     def _tc_recall(self, cache: Any) -> None:
         """Read from a `ReplyCache` what earlier runs `observed`, without reaching the model."""
         return None

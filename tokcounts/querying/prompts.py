@@ -65,7 +65,10 @@ def prompt_text(tokenizer: Tokenizer, prompt: str | Sequence[Message]) -> str:
             enable_thinking=False,
         )
     except TemplateError as error:
-        raise InputError(f"The model's chat template refuses this conversation: {error}") from error
+        message = f"The model's chat template refuses this conversation: {error}"
+        if prompt[0].role == "system":
+            message += '. To leave out the system message, give a condition system_prompt = ""'
+        raise InputError(message) from error
     if not all(content in text for _, content in prompt):
         warnings.warn(
             "The model's chat template trims or drops part of a message, so conditions that "

@@ -25,12 +25,26 @@ def chunks(string: str, size: int, direction: str) -> list[str]:
     """`string` in pieces of `size`, counted in `direction`."""
     return [string[piece] for piece in _slices(len(string), size, direction)]
 
-# %% ../../nbs/tokens/00_chunks.ipynb #5f85929c
-CUTS = ("l2r", "r2l", "single")
-PLACEBOS = ("placebo",)  # as unusual as a cut, but of no use to the task
+# %% ../../nbs/tokens/00_chunks.ipynb #1026f78e
+def _placebo(digits: str) -> list[str]:
+    """Pieces that are threes from neither end, and as few as that allows."""
+    if len(digits) == 5:  # its only cuts in two are from the left and from the right
+        return [digits[0], digits[1:4], digits[4]]
+    if len(digits) <= 3 or len(digits) % 3 == 0:  # both ends give the same threes
+        return chunks(digits, 3, "l2r")
+    if len(digits) % 3 == 1:
+        return [digits[:2], *chunks(digits[2:], 3, "l2r")]
+    return [*chunks(digits[:-3], 3, "l2r"), digits[-3:]]
+
+# %% ../../nbs/tokens/00_chunks.ipynb #b3ce1ace
+CUTS = ("l2r", "r2l", "single", "aligned", "placebo")
+PLACEBOS = ()
 
 
 def cut_digits(text: str, cut: str) -> list[str]:
     """The pieces of every run of digits in `text`, for one of `CUTS`."""
-    size, direction = (1, "l2r") if cut == "single" else (3, cut)
-    return [piece for run in re.findall("[0-9]+", text) for piece in chunks(run, size, direction)]
+    runs = re.findall("[0-9]+", text)
+    if cut == "placebo":
+        return [piece for run in runs for piece in _placebo(run)]
+    size, direction = {"single": (1, "l2r"), "aligned": (3, "r2l")}.get(cut, (3, cut))
+    return [piece for run in runs for piece in chunks(run, size, direction)]

@@ -44,11 +44,18 @@ def _id_of(tokenizer: Tokenizer, piece: bytes, cut: str) -> int:
         )
     return token_id
 
-# %% ../../nbs/tokens/03_recutting.ipynb #8a672bd1
+# %% ../../nbs/tokens/03_recutting.ipynb #991205cd
+def _ids_of(tokenizer: Tokenizer, piece: bytes, cut: str) -> list[int]:
+    """The tokens that spell `piece`: one, unless the vocabulary lacks it and `cut` allows more."""
+    if cut in ("aligned", "placebo") and len(piece) > 1 and piece not in _ids_by_bytes(tokenizer):
+        return _ids_of(tokenizer, piece[:1], cut) + _ids_of(tokenizer, piece[1:], cut)
+    return [_id_of(tokenizer, piece, cut)]
+
+# %% ../../nbs/tokens/03_recutting.ipynb #7b86d1ef
 def recut(
     tokenizer: Tokenizer,
     text: str,
-    cut: str,  # "l2r", "r2l" or "single"
+    cut: str,  # one of `CUTS`
     marked: Sequence[bool],  # for each character, whether it is a digit to be cut anew
 ) -> list[int]:
     """The ids of `text`, with the marked digits cut into other tokens."""
@@ -63,7 +70,7 @@ def recut(
         stretch = [usual[position] for position in positions]
         if replace:
             pieces = _new_pieces(b"".join(map(tokenizer.token_bytes, stretch)), cut)
-            stretch = [_id_of(tokenizer, piece, cut) for piece in pieces]
+            stretch = [token_id for piece in pieces for token_id in _ids_of(tokenizer, piece, cut)]
         ids += stretch
     if tokenizer.decode(ids) != tokenizer.decode(usual):
         raise InputError(f"This tokenizer can't do cut={cut!r} without changing the text.")

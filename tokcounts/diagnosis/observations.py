@@ -53,9 +53,11 @@ class Observation(NamedTuple):
 
 # %% ../../nbs/diagnosis/00_observations.ipynb #f7710953
 def is_about_token_budget(observations: Sequence[Observation]) -> bool:
-    """Whether most failures, and more than a handful, are replies that were cut off."""
-    failures = [seen.outcome for seen in observations if seen.counts and not seen.right]
-    return failures.count("cut_off") > max(len(failures) / 2, 5)
+    """Whether most failures, and over a tenth of all replies, are replies that were cut off."""
+    outcomes = Counter(seen.outcome for seen in observations if seen.counts)
+    return outcomes["cut_off"] > max(
+        (outcomes.total() - outcomes["right"]) / 2, outcomes.total() / 10
+    )
 
 # %% ../../nbs/diagnosis/00_observations.ipynb #6f3c181f
 def design_effect(values: Sequence[float], observations: Sequence[Observation]) -> float:

@@ -97,7 +97,9 @@ def warnings_of(finding: Finding) -> list[str]:
             f"This is about the token budget, not the model's skill: {counts['cut_off']:,} of "
             f"{finding.requests:,} replies were cut off. Raise --max-tokens."
         )
-    elif (silent := counts["no_answer"] + counts["refused"]) > max(counts["wrong"], 5):
+    elif (silent := counts["no_answer"] + counts["refused"]) > max(
+        counts["wrong"], finding.requests / 10
+    ):
         found.append(
             f"Most failures aren't wrong answers: {silent:,} of {finding.requests:,} replies "
             "were refused or held no answer. Read some before you rely on this."

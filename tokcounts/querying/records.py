@@ -14,7 +14,7 @@ from typing import Any, Literal, NamedTuple
 
 from ..base.exceptions import InputError, check_count, unknown_choice
 from .prices import Meter, Tariff
-from ..tokens.chunks import CUTS, PLACEBOS
+from ..tokens.chunks import CUTS
 
 # %% ../../nbs/querying/00_records.ipynb #00e1cf1a
 class Message(NamedTuple):
@@ -71,7 +71,7 @@ class Request:
             raise InputError(f"temperature must be at least 0 and finite, not {self.temperature}.")
         if not 0 < self.top_p <= 1:
             raise InputError(f"top_p must be above 0 and at most 1, not {self.top_p}.")
-        if self.cut is not None and self.cut not in (*CUTS, *PLACEBOS):
+        if self.cut is not None and self.cut not in CUTS:
             raise unknown_choice("cut", self.cut, CUTS)
 
 # %% ../../nbs/querying/00_records.ipynb #f96ecf1c

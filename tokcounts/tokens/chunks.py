@@ -38,7 +38,6 @@ def _placebo(digits: str) -> list[str]:
 
 # %% ../../nbs/tokens/00_chunks.ipynb #b3ce1ace
 CUTS = ("l2r", "r2l", "single", "aligned", "placebo")
-PLACEBOS = ()
 
 
 def cut_digits(text: str, cut: str) -> list[str]:

@@ -23,6 +23,7 @@ from typing import Any, Literal
 import platformdirs
 
 from ..base.exceptions import TokcountsError
+from ..base.files import user_path
 from .prices import Spent
 from .records import Likelihood, Reply, Request, TokenLogprob
 
@@ -81,7 +82,7 @@ def _checksum(key: bytes, sample: object, stored: bytes) -> int:
 def cache_path() -> Path:
     """Where the reply cache is kept."""
     folder = os.environ.get("TOKCOUNTS_CACHE") or platformdirs.user_cache_dir("tokcounts")
-    return Path(folder).expanduser().absolute() / "replies.sqlite"
+    return user_path(folder).absolute() / "replies.sqlite"
 
 # %% ../../nbs/querying/03_cache.ipynb #9d7d481f
 class CacheError(TokcountsError):
@@ -114,6 +115,7 @@ def _use_wal(db: sqlite3.Connection) -> None:
                 raise
             time.sleep(0.05)
     db.execute("PRAGMA synchronous = NORMAL")
+    db.execute("PRAGMA wal_autocheckpoint = 16384")  # pages: 64 MB
 
 # %% ../../nbs/querying/03_cache.ipynb #25b9b2aa
 CACHE_VERSION = 2

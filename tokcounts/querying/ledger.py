@@ -41,12 +41,14 @@ class _Index(NamedTuple):
     constrained: dict[bytes, Request]  # the settings of those with a constraint, without a prompt
 
 
-def _index(requests: Sequence[Request], identity: bytes) -> _Index:
+def _index(requests: Sequence[Request], backend: Backend, identity: bytes) -> _Index:
     keys, sizes, largest, constrained = index = _Index([], [], {}, {})
     for position, request in enumerate(requests):  # they may be built on demand: keep none
         if not isinstance(request, Request):
             raise InputError(f"Expected a Request, not {type(request).__name__}.")
         key = request_key(identity, request)
+        if mark := backend._tc_key_mark(request):  # older replies to it had other tokens
+            key = digest([key.hex(), mark])
         keys.append(key)
         sizes.append(request.n)
         if key not in largest or request.n > sizes[largest[key]]:
@@ -131,11 +133,9 @@ class Ledger:
         self.account = account or Account()
         self.memory = self.account.memory
         self.model = backend.identity() | backend.observed()
-        self.identity = digest(self.model)
-        self.keys, self.sizes, largest, self._constrained = _index(requests, self.identity)
-        self.likelihoods = Likelihoods(
-            cache, requests if getattr(backend, "_tc_measures", False) else (), self.keys
-        )
+        self.identity = digest(backend._tc_cache_identity())
+        self.keys, self.sizes, largest, self._constrained = _index(requests, backend, self.identity)
+        self.likelihoods = Likelihoods(cache, requests if backend._tc_measures else (), self.keys)
         self.new = 0  # samples that were answered in this run
         self.tried = False  # whether any request has run its course, well or badly
         self.on_progress: Callable[[int], object] = lambda count: None
@@ -233,7 +233,7 @@ class Ledger:
         """Record replies to `job` by sample number: in the cache first, in one transaction."""
         with self.cache.transaction():
             self._write_charges()
-            if getattr(self.backend, "_tc_measures", False):
+            if self.backend._tc_measures:
                 replies = self._keep_likelihood(job.position, replies)
             if self.backend.cacheable:
                 replies = self.cache.put(self.keys[job.position], replies)

@@ -173,7 +173,7 @@ def estimate(
         notes=tuple(notes),
         example=example,
         repeated=sum(ledger.sizes) - ledger.count_slots(),
-        example_text=None,
+        example_text=backend._tc_prompt_text(example) if example else None,
     )
 
 # %% ../../nbs/querying/06_runner.ipynb #3af69661
@@ -287,7 +287,8 @@ def _summarize(
     return {
         "model": ledger.backend.name,
         "identity": ledger.model,
-        "server": {},
+        "server": ledger.backend._tc_told(),
+        "token_mismatch": ledger.memory.get("token_mismatch"),
         "requests": len(replies),
         "samples": len(samples),
         "new": ledger.new,

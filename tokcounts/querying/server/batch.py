@@ -61,7 +61,7 @@ def _retrying(endpoint: Endpoint, attempt: Callable[[], _T]) -> _T:
                 continue
             fault.message = f"The Batch API failed. {fault.message}"
             if fault.status == 404:
-                raise NotFound(f"{endpoint.url}: {fault.message}") from None
+                raise NotFound(f"{endpoint.shown_url}: {fault.message}") from None
             error = endpoint.explain(fault)
             if retries.failures == 1 and fault.kind != "passing":
                 raise Refused(str(error), error.exit_status) from None
@@ -300,7 +300,7 @@ def _read_row(
     try:
         if status != 200:
             said = body or result.get("error")
-            raise diagnose(status, said, call.body, key=as_sent.endpoint.key)
+            raise diagnose(status, said, call.body, key=as_sent.endpoint.secrets)
         replies = as_sent.read(body, job.request, call)
     except Fault as fault:
         usage = usage or (fault.billed_by if response else UNBILLED)
@@ -315,7 +315,7 @@ def _read_row(
 def _collect(run: BatchRun, note: _Note, state: dict[str, Any]) -> None:
     unread = _own_rows(run.ledger, note)
     [error, *_] = (state.get("errors") or {}).get("data") or [{}]
-    reason = quote(error.get("message") or "no reply", run.exchange.endpoint.key)
+    reason = quote(error.get("message") or "no reply", run.exchange.endpoint.secrets)
     if state["status"] == "failed" and error.get("code") == _QUEUE_FULL:
         _drop(run, note)
         _shrink_parts(run, list(unread.values()), reason)

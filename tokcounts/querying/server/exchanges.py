@@ -135,7 +135,7 @@ class Exchange:
 
     def read(self, response: Any, request: Request, call: Call) -> dict[int, Reply]:
         """The replies in a `response`, unless the model saw only part of the prompt."""
-        replies = read_replies(response, request, call, self.endpoint.key)
+        replies = read_replies(response, request, call, self.endpoint.secrets)
         self.on_response(response[0] if isinstance(response, list) else response)
         seen = next(iter(replies.values())).prompt_tokens
         if seen is None or not self.lengths.was_cut(request, seen):

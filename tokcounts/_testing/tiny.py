@@ -15,7 +15,7 @@ from tokenizers import Tokenizer, decoders, models, pre_tokenizers
 from transformers import AutoConfig, AutoModelForCausalLM, PreTrainedTokenizerFast
 
 # %% auto #0
-__all__ = ['tiny_model', 'save_tiny_model', 'plain_logprobs', 'counting_tokens']
+__all__ = ['tiny_model', 'save_tiny_model', 'save_tiny_adapter', 'plain_logprobs', 'counting_tokens']
 
 # %% ../../nbs/tests/support/07_tiny.ipynb #232b091e
 def tiny_model(architecture: str = "llama", seed: int = 0, **settings: Any) -> Any:
@@ -49,6 +49,18 @@ def save_tiny_model(folder: Path, architecture: str = "llama", **settings: Any) 
     wrapped = PreTrainedTokenizerFast(tokenizer_object=tokenizer, bos_token="<s>", eos_token="</s>")
     wrapped.save_pretrained(folder)
     tiny_model(architecture, **settings).save_pretrained(folder)
+    return str(folder)
+
+# %% ../../nbs/tests/support/07_tiny.ipynb #7d43b7e6
+def save_tiny_adapter(folder: Path, base: str, seed: int = 0, **settings: Any) -> str:
+    """Save a LoRA adapter with random weights for the model in `base`. Returns the folder's name."""
+    from peft import LoraConfig, get_peft_model
+
+    usual = {"target_modules": "all-linear", "init_lora_weights": False, "task_type": "CAUSAL_LM"}
+    with torch.random.fork_rng(devices=[]):
+        torch.manual_seed(seed)
+        model = AutoModelForCausalLM.from_pretrained(base)
+        get_peft_model(model, LoraConfig(**(usual | settings))).save_pretrained(str(folder))
     return str(folder)
 
 # %% ../../nbs/tests/support/07_tiny.ipynb #c2edc1b2

@@ -5,87 +5,151 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../../nbs/querying/local/00_checkpoints.ipynb #c018bce5
+# %% ../../../nbs/querying/local/00_checkpoints.ipynb #00652d81
 import hashlib
 import json
-from collections.abc import Iterable
+import threading
+import time
+from collections.abc import Collection
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from fnmatch import fnmatch
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import huggingface_hub as hub
 
 from ...base.exceptions import InputError
 from ...tokens.tokenizing import Tokenizer, load_tokenizer
 
-# %% ../../../nbs/querying/local/00_checkpoints.ipynb #385e71b3
-def _weight_names(names: Iterable[str]) -> list[str]:
-    names = sorted(names)
-    for pattern in ("model*.safetensors", "pytorch_model*.bin"):
-        if found := [name for name in names if fnmatch(name, pattern) and "/" not in name]:
-            return found
-    return []
+# %% ../../../nbs/querying/local/00_checkpoints.ipynb #63db343d
+_WEIGHTS = [
+    "model.safetensors",
+    "model.safetensors.index.json",
+    "pytorch_model.bin",
+    "pytorch_model.bin.index.json",
+]
+_ADAPTER_WEIGHTS = ["adapter_model.safetensors", "adapter_model.bin"]
 
 
-def _weight_files(folder: Path) -> list[Path]:
-    return [folder / name for name in _weight_names(path.name for path in folder.iterdir())]
+def _read_json(path: Path) -> dict[str, Any]:
+    try:
+        return {**json.loads(path.read_bytes())}
+    except (OSError, ValueError, TypeError) as error:
+        raise InputError(f"{path.parent} has no readable {path.name}.") from error
 
-# %% ../../../nbs/querying/local/00_checkpoints.ipynb #55e17846
-def _has_all_shards(files: list[Path]) -> bool:
-    counts = [path.stem.partition("-of-")[2] or "1" for path in files]
-    return bool(counts) and counts[0].lstrip("0") == str(len(counts))
 
-# %% ../../../nbs/querying/local/00_checkpoints.ipynb #a06d7066
+def _weight_files(folder: Path, choices: list[str]) -> list[Path]:
+    """The files that hold the weights, whether or not each shard is there yet."""
+    first = next((folder / name for name in choices if (folder / name).is_file()), None)
+    if first is None or first.suffix != ".json":
+        return [first] if first else []
+    shards = _read_json(first).get("weight_map")
+    if not isinstance(shards, dict):
+        raise InputError(f"{first} has no weight_map, which names the shards.")
+    return sorted({folder / str(name) for name in shards.values()})
+
+# %% ../../../nbs/querying/local/00_checkpoints.ipynb #05b4545f
+class _Stamp(NamedTuple):
+    path: Path
+    size: int
+    inode: int
+    modified: int
+    changed: int  # unlike `modified`, no program can set this back
+
+
+def _stamp(path: Path) -> _Stamp:
+    status = path.stat()
+    return _Stamp(path, status.st_size, status.st_ino, status.st_mtime_ns, status.st_ctime_ns)
+
+
+@lru_cache(maxsize=4096)
+def _read_hash(stamp: _Stamp) -> bytes:
+    with stamp.path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").digest()
+
+
+def _file_hash(path: Path) -> bytes:
+    stamp = _stamp(path)
+    is_recent = abs(time.time_ns() - stamp.changed) < 2e9
+    return _read_hash.__wrapped__(stamp) if is_recent else _read_hash(stamp)
+
+# %% ../../../nbs/querying/local/00_checkpoints.ipynb #71aeeecb
 _SETTINGS = ["*config.json", "*token*", "vocab.*", "merges.txt", "*.model", "chat_template.*"]
 
 
-def _hash_folder(folder: Path) -> str:
-    settings = [path for pattern in _SETTINGS for path in folder.glob(pattern)]
-    digest = hashlib.sha256()
-    for path in sorted(filter(Path.is_file, {*settings, *_weight_files(folder)})):
-        with path.open("rb") as file:
-            digest.update(path.name.encode() + hashlib.file_digest(file, "sha256").digest())
-    return f"sha256:{digest.hexdigest()}"
+def _telling_files(folder: Path, weights: list[Path], *, code: bool = False) -> list[Path]:
+    patterns = [*_SETTINGS, "*.py"] if code else [*_SETTINGS]
+    if not (folder / "tokenizer.json").exists():
+        patterns.append("tekken.json")
+    # All weights of the format in use count, also those that the index leaves out.
+    is_safetensors = any(path.suffix == ".safetensors" for path in weights)
+    patterns.append("model*.safetensors" if is_safetensors else "pytorch_model*.bin")
+    found = {path for pattern in patterns for path in folder.glob(pattern)}
+    return sorted(filter(Path.is_file, {*found, *weights}))
 
-# %% ../../../nbs/querying/local/00_checkpoints.ipynb #fae285e6
-def _hub_folder(name: str, revision: str | None) -> Path:
-    """The revision's folder in the hub cache. Fetches config.json if need be."""
+
+def _hash_files(files: list[Path]) -> str:
+    with ThreadPoolExecutor(8) as pool:
+        hashes = zip(files, pool.map(_file_hash, files), strict=True)
+        named = b"".join(path.name.encode() + found for path, found in hashes)
+    return f"sha256:{hashlib.sha256(named).hexdigest()}"
+
+# %% ../../../nbs/querying/local/00_checkpoints.ipynb #557b495d
+def _hub_problem(error: Exception) -> str:
     from huggingface_hub import errors
 
-    try:
-        path = hub.try_to_load_from_cache(name, "config.json", revision=revision)
-        if not isinstance(path, str):
-            path = hub.hf_hub_download(name, "config.json", revision=revision)
-        return Path(path).parent
-    except Exception as error:  # the hub's errors share no base class
-        if isinstance(error, errors.GatedRepoError):
-            why = "is gated. Accept its terms on its hub page, then run: hf auth login"
-        elif isinstance(error, errors.RevisionNotFoundError):
-            why = "has no such revision. Give a branch, a tag or a whole commit hash."
-        elif isinstance(error, errors.LocalEntryNotFoundError):
-            why = "is not a folder, is not in the hub cache, and can't be fetched from the hub now."
-        else:
-            why = (
-                "is neither a folder nor a transformers model that the hub lets you read. "
-                "Give a folder, or an id such as hf:HuggingFaceTB/SmolLM2-135M-Instruct."
-            )
-        raise InputError(f"The model {name!r} {why}") from error
+    if isinstance(error, errors.GatedRepoError):
+        return "is gated. Accept its terms on its hub page, then run: hf auth login"
+    if isinstance(error, errors.RevisionNotFoundError):
+        return "has no such revision. Give a branch, a tag or a whole commit hash."
+    if isinstance(error, errors.LocalEntryNotFoundError):
+        return "is not a folder, is not in the hub cache, and can't be fetched from the hub now."
+    return (
+        "is neither a folder nor a transformers model that the hub lets you read. "
+        "Give a folder, or an id such as hf:HuggingFaceTB/SmolLM2-135M-Instruct."
+    )
 
-# %% ../../../nbs/querying/local/00_checkpoints.ipynb #48d33953
+
+def _hub_folder(name: str, revision: str | None) -> Path:
+    """The revision's folder in the hub cache. Fetches a model's or an adapter's config."""
+    problems = []
+    for fetch in (hub.try_to_load_from_cache, hub.hf_hub_download):
+        for file in ("config.json", "adapter_config.json"):
+            try:
+                if isinstance(path := fetch(name, file, revision=revision), str):
+                    return Path(path).parent
+            except Exception as error:  # the hub's errors share no base class
+                problems.append(error)
+    raise InputError(f"The model {name!r} {_hub_problem(problems[0])}") from problems[0]
+
+# %% ../../../nbs/querying/local/00_checkpoints.ipynb #8b061d1b
+def _context_length(config: dict[str, Any]) -> int | None:
+    names = ("max_position_embeddings", "n_positions", "max_seq_len", "seq_length")
+    stated = next((int(config[name]) for name in names if config.get(name)), None)
+    rope = config.get("rope_scaling") or config.get("rope_parameters") or {}
+    rope = rope.get("full_attention") or rope  # it may differ by the kind of layer
+    if stated is None or rope.get("rope_type", rope.get("type")) not in ("yarn", "dynamic"):
+        return stated
+    trained = rope.get("original_max_position_embeddings") or stated
+    return max(stated, int(trained * (rope.get("factor") or 1)))
+
+# %% ../../../nbs/querying/local/00_checkpoints.ipynb #a2bb1f97
 class Checkpoint:
-    """The files of a model: a folder, or one revision of a hub repository."""
+    """The files of a model or an adapter: a folder, or one revision of a hub repository."""
 
-    def __init__(self, name: str, revision: str | None = None) -> None:
+    def __init__(self, name: str, revision: str | None = None, trusted: bool = False) -> None:
         self.is_folder = Path(name).expanduser().is_dir()
         self.source = str(Path(name).expanduser().resolve()) if self.is_folder else name
         self._revision = revision
+        self.trusted = trusted  # whether its own Python code may run
         if self.is_folder and revision is not None:
             raise InputError(f"{name} is a folder, and only a model on the hub has revisions.")
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """Another machine gets the same commit, and looks for the files itself."""
-        return Checkpoint, (self.source, self.commit)
+        """Another machine gets the same commits, and looks for the files itself."""
+        return Checkpoint, (self.source, self.commit, self.trusted), {"base": self.base}
 
     @cached_property
     def folder(self) -> Path:
@@ -96,48 +160,124 @@ class Checkpoint:
         return None if self.is_folder else self.folder.name
 
     @cached_property
+    def adapter(self) -> dict[str, Any] | None:
+        """adapter_config.json, if this is an adapter."""
+        path, has_model = self.folder / "adapter_config.json", _weight_files(self.folder, _WEIGHTS)
+        if not (self.is_folder or has_model or path.exists()):
+            with suppress(Exception):  # most repositories have none, and the cache remembers that
+                hub.hf_hub_download(self.source, path.name, revision=self.commit)
+        if has_model and path.exists():
+            raise InputError(
+                f"{self.source} holds both a whole model and an adapter, which may or may not be "
+                "merged into it. Give each a folder of its own."
+            )
+        return _read_json(path) if path.exists() else None
+
+    @cached_property
+    def base(self) -> "Checkpoint | None":
+        """The model that an adapter changes."""
+        if self.adapter is None:
+            return None
+        name = str(self.adapter.get("base_model_name_or_path"))
+        revision = None if Path(name).expanduser().is_dir() else self.adapter.get("revision")
+        try:
+            base = Checkpoint(name, revision, self.trusted)
+            if base.adapter is not None:
+                raise InputError(f"{name} is an adapter too.")
+        except InputError as error:
+            where = "base_model_name_or_path in its adapter_config.json"
+            raise InputError(
+                f"The adapter {self.source} needs its base ({where}). {error}"
+            ) from error
+        return base
+
+    @property
+    def parts(self) -> list["Checkpoint"]:
+        """This checkpoint, and its base if it has one."""
+        return [self, self.base] if self.base else [self]
+
+    @cached_property
     def config(self) -> dict[str, Any]:
         """The text model's part of config.json."""
-        try:
-            config = json.loads((self.folder / "config.json").read_bytes())
-            return {**config, **(config.get("text_config") or {})}
-        except (OSError, ValueError, TypeError) as error:
-            message = "has no readable config.json, so it is not a transformers model."
-            raise InputError(f"{self.source} {message}") from error
+        if self.base:
+            return self.base.config
+        config = _read_json(self.folder / "config.json")
+        return {**config, **(config.get("text_config") or {})}
 
     @cached_property
     def version(self) -> str:
         """The hub's commit, or a hash of the folder."""
-        if self.is_folder and not (self.config and _weight_files(self.folder)):
-            raise InputError(f"{self.source} has no model.safetensors or pytorch_model.bin.")
-        return self.commit or _hash_folder(self.folder)
+        return self.commit or _hash_folder(self)
 
     @cached_property
     def tokenizer(self) -> Tokenizer:
         """The tokenizer of this very revision."""
-        return load_tokenizer(f"hf:{self.source}", revision=self.commit)
+        owner = tokenizer_owner(self)
+        return load_tokenizer(
+            f"hf:{owner.source}", revision=owner.commit, trust_remote_code=self.trusted
+        )
+
+    def as_now(self) -> "Checkpoint":
+        """The same name, looked at anew. A commit on the hub can't change, but its base can."""
+        can_change = self.is_folder or self.base is not None
+        return Checkpoint(self.source, self.commit, self.trusted) if can_change else self
 
     def context_length(self) -> int | None:
         """How many positions the model has, if it says."""
-        names = ("max_position_embeddings", "n_positions", "max_seq_len", "seq_length")
-        return next((int(self.config[name]) for name in names if self.config.get(name)), None)
+        return _context_length(self.config)
+
+    def weight_names(self) -> list[str]:
+        """The names that its weights, or their index, may have."""
+        if self.adapter is not None:
+            return _ADAPTER_WEIGHTS
+        return [name] if (name := self.config.get("transformers_weights")) else _WEIGHTS
+
+    def weight_files(self) -> list[Path]:
+        return _weight_files(self.folder, self.weight_names())
 
     def weight_bytes(self) -> tuple[int, int] | None:
         """The size of the weight files that are still to download, and of all, if known."""
-        files = _weight_files(self.folder)
-        here = {path.name: path.stat().st_size for path in files}
-        if self.is_folder or _has_all_shards(files):
-            return 0, sum(here.values())
-        try:
-            tree = hub.list_repo_tree(self.source, revision=self.commit)
-            sizes = {entry.path: getattr(entry, "size", 0) for entry in tree}
-        except Exception:  # only an estimate is lost
-            return None
-        names = _weight_names(sizes)
-        total = sum(sizes[name] for name in names)
-        return (total - sum(here.get(name, 0) for name in names), total) if names else None
+        sizes = [_weight_bytes(part) for part in self.parts]
+        known = [size for size in sizes if size]
+        missing, total = sum(size[0] for size in known), sum(size[1] for size in known)
+        return None if None in sizes else (missing, total)
 
-# %% ../../../nbs/querying/local/00_checkpoints.ipynb #33a84627
+# %% ../../../nbs/querying/local/00_checkpoints.ipynb #2ee0c954
+def _hash_folder(checkpoint: Checkpoint) -> str:
+    folder, weights = checkpoint.folder, checkpoint.weight_files()
+    if not weights:
+        names = [name for name in checkpoint.weight_names() if not name.endswith(".json")]
+        raise InputError(f"{folder} has no {' or '.join(names)}.")
+    if missing := [path.name for path in weights if not path.is_file()]:
+        raise InputError(f"{folder} lacks {missing[0]}, one of its {len(weights)} shards.")
+    try:
+        return _hash_files(_telling_files(folder, weights, code=checkpoint.trusted))
+    except OSError as error:
+        raise InputError(f"Can't read {error.filename}: {error.strerror}.") from error
+
+# %% ../../../nbs/querying/local/00_checkpoints.ipynb #c142ac8b
+def _is_whole(files: Collection[Path]) -> bool:
+    return bool(files) and all(map(Path.is_file, files))
+
+
+def _weight_bytes(checkpoint: Checkpoint) -> tuple[int, int] | None:
+    files = checkpoint.weight_files()
+    here = {path.name: path.stat().st_size for path in files if path.is_file()}
+    if checkpoint.is_folder or _is_whole(files):
+        return 0, sum(here.values())
+    try:
+        tree = hub.list_repo_tree(checkpoint.source, revision=checkpoint.commit)
+        sizes = {entry.path: getattr(entry, "size", 0) for entry in tree}
+    except Exception:  # only an estimate is lost
+        return None
+    for name in checkpoint.weight_names():
+        if name in sizes:
+            shards = name.removesuffix(".index.json").replace(".", "*.")
+            total = sum(size for file, size in sizes.items() if fnmatch(file, shards))
+            return total - sum(here.values()), total
+    return None
+
+# %% ../../../nbs/querying/local/00_checkpoints.ipynb #88e2918d
 def is_at_hand(checkpoint: Checkpoint) -> bool:
     """Whether the model can be loaded without a call to the hub."""
     if checkpoint.is_folder:
@@ -145,4 +285,57 @@ def is_at_hand(checkpoint: Checkpoint) -> bool:
     # This file names the end tokens. The hub cache also remembers if there is no such file.
     name = "generation_config.json"
     settings = hub.try_to_load_from_cache(checkpoint.source, name, revision=checkpoint.commit)
-    return settings is not None and _has_all_shards(_weight_files(checkpoint.folder))
+    return settings is not None and _is_whole(checkpoint.weight_files())
+
+# %% ../../../nbs/querying/local/00_checkpoints.ipynb #aad2b91a
+def tokenizer_owner(checkpoint: Checkpoint) -> Checkpoint:
+    """The checkpoint whose tokenizer `checkpoint` uses."""
+    if checkpoint.base is None:
+        return checkpoint
+    names = ("tokenizer_config.json", "tokenizer.json")
+    if not checkpoint.is_folder:
+        with suppress(Exception):  # it may have none
+            hub.hf_hub_download(checkpoint.source, names[0], revision=checkpoint.commit)
+    has_own = any((checkpoint.folder / name).is_file() for name in names)
+    return checkpoint if has_own else checkpoint.base
+
+# %% ../../../nbs/querying/local/00_checkpoints.ipynb #871f5b4c
+def code_commit(checkpoint: Checkpoint) -> str | None:
+    """The commit of the other repository whose code a trusted `checkpoint` runs, if any."""
+    reference = checkpoint.config.get("auto_map", {}).get("AutoModelForCausalLM", "")
+    repository = reference.rpartition("--")[0]
+    return Checkpoint(repository).commit if repository and checkpoint.trusted else None
+
+# %% ../../../nbs/querying/local/00_checkpoints.ipynb #bedc01bb
+def changed_error(checkpoint: Checkpoint) -> InputError:
+    """The error for files that changed under a run."""
+    return InputError(
+        f"The files of {checkpoint.source} changed after this run began, and nothing is asked of "
+        "the new ones. Run again once they are written, or run on a copy."
+    )
+
+
+def check_unchanged(checkpoint: Checkpoint) -> None:
+    """Refuse to go on if the files are no longer those of `checkpoint.version`."""
+    for part in checkpoint.parts:
+        if part.is_folder and part.version != _hash_folder(part):
+            raise changed_error(part)
+
+
+def stamps(checkpoint: Checkpoint) -> list[_Stamp]:
+    """What any write to the files of `checkpoint` changes."""
+    folders = [part for part in checkpoint.parts if part.is_folder]
+    files = [
+        _telling_files(part.folder, part.weight_files(), code=part.trusted) for part in folders
+    ]
+    return [_stamp(path) for of_folder in files for path in of_folder]
+
+# %% ../../../nbs/querying/local/00_checkpoints.ipynb #7912a825
+class RunCheckpoint(threading.local):
+    """The checkpoint of the run that this thread began last."""
+
+    def __init__(self, checkpoint: Checkpoint) -> None:
+        self.current = checkpoint
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return RunCheckpoint, (self.current,)

@@ -5,8 +5,9 @@
 # %% auto #0
 __all__ = ['LocalModel']
 
-# %% ../../../nbs/querying/local/05_local_model.ipynb #6de47bca
+# %% ../../../nbs/querying/local/05_local_model.ipynb #23815b36
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 from itertools import chain
 from typing import Any
 
@@ -14,9 +15,16 @@ from ...base.exceptions import InputError, check_count, require, unknown_choice
 from ..cluster import on_cluster
 from ..ledger import Ledger
 from .batching import KV_CACHE_BYTES, EncodedJob, by_prefix
-from .checkpoints import Checkpoint
+from .changed_prompts import differs_from_loader
+from tokcounts.querying.local.checkpoints import (
+    Checkpoint,
+    RunCheckpoint,
+    check_unchanged,
+    code_commit,
+    tokenizer_owner,
+)
 from .sampling import compile_constraint
-from ..prompts import encode_continuation, encode_prompt
+from ..prompts import encode_continuation, encode_prompt, prompt_text
 from ..records import Answerer, Backend, Deliver, Job, Reply, Request
 from ...tokens.tokenizing import Tokenizer
 
@@ -40,7 +48,37 @@ def _fitting(
         for sample in task.job.samples:
             deliver(task.job, sample, too_long)
 
-# %% ../../../nbs/querying/local/05_local_model.ipynb #240afa40
+# %% ../../../nbs/querying/local/05_local_model.ipynb #b04dd1b0
+def _context(checkpoint: Checkpoint, override: int | None) -> int | None:
+    stated, config = checkpoint.context_length(), checkpoint.config
+    tables = ("biogpt", "gpt_neo", "mpt", "opt")
+    is_fixed = "n_positions" in config or config.get("model_type") in tables
+    if override and stated and override > stated and is_fixed:
+        raise InputError(
+            f"{checkpoint.source} has a table of {stated:,} positions, "
+            f"so its context can't be {override:,}."
+        )
+    return override or stated
+
+# %% ../../../nbs/querying/local/05_local_model.ipynb #1357ff2b
+_DECODING = {"bamba": 2, "doge": 2}
+
+
+def _files(checkpoint: Checkpoint) -> dict[str, Any]:
+    name = None if checkpoint.is_folder else checkpoint.source  # a folder may be moved
+    return {"model": name, "revision": checkpoint.version}
+
+
+def _identity(checkpoint: Checkpoint, dtype: str) -> dict[str, Any]:
+    decoding = _DECODING.get(checkpoint.config.get("model_type", ""), 1)
+    identity = {"backend": "hf", **_files(checkpoint), "dtype": dtype, "decoding": decoding}
+    if checkpoint.base:
+        identity["base"] = _files(checkpoint.base)
+    if checkpoint.trusted:
+        identity["remote_code"] = code_commit(checkpoint) or True
+    return identity
+
+# %% ../../../nbs/querying/local/05_local_model.ipynb #ef9bd0b4
 _DTYPE_BYTES = {"float32": 4, "bfloat16": 2, "float16": 2}
 
 
@@ -52,9 +90,11 @@ class LocalModel(Backend):
         name: str,  # a hub id or a folder, with or without "hf:"
         *,
         dtype: str = "float32",  # in "bfloat16" and "float16", replies vary with the batch
-        device: str | None = None,  # such as "cpu" or "cuda:1"; by default a GPU if there is one
+        device: str | None = None,  # "cpu", "cuda:1", "cuda:0,cuda:1"; by default the GPUs needed
         revision: str | None = None,  # a branch, tag or commit on the hub
         batch_size: int = 32,  # the most prompts that are read together
+        context_length: int | None = None,  # in place of the limit in the model's config
+        trust_remote_code: bool = False,  # run the Python code that the model's repository brings
     ) -> None:
         name = name.removeprefix("hf:")
         if not name:
@@ -62,22 +102,30 @@ class LocalModel(Backend):
         if dtype not in _DTYPE_BYTES:
             raise unknown_choice("dtype", dtype, _DTYPE_BYTES)
         check_count("batch_size", batch_size, 1)
-        self.name, self.tokenizer_name = f"hf:{name}", name
+        if context_length is not None:
+            check_count("context_length", context_length, 2)
+        if not isinstance(trust_remote_code, bool):  # the text "false" would be true
+            raise InputError(f"trust_remote_code is True or False, not {trust_remote_code!r}.")
+        self.name, self._context_length = f"hf:{name}", context_length
         self.dtype, self.device, self.batch_size = dtype, device, batch_size
-        self._checkpoint = Checkpoint(name, revision)
+        self._of_run = RunCheckpoint(Checkpoint(name, revision, trust_remote_code))
+
+    @property
+    def _checkpoint(self) -> Checkpoint:
+        return self._of_run.current
+
+    @cached_property
+    def tokenizer_name(self) -> str:  # type: ignore[override]
+        """The model's own name, or its base's if it is an adapter with no tokenizer."""
+        owner = tokenizer_owner(self._checkpoint)
+        return self.name.removeprefix("hf:") if owner is self._checkpoint else owner.source
 
     def __repr__(self) -> str:
         return f"LocalModel({self.name!r}, dtype={self.dtype!r})"
 
     def identity(self) -> dict[str, Any]:
-        """The model, its exact version and its dtype. Needs neither torch nor the weights."""
-        return {
-            "backend": "hf",
-            "model": None if self._checkpoint.is_folder else self._checkpoint.source,
-            "revision": self._checkpoint.version,
-            "dtype": self.dtype,
-            "decoding": 1,  # goes up when a request would get other tokens than before
-        }
+        """The model, its dtype, and its exact version when the last run began. Needs no torch."""
+        return _identity(self._checkpoint, self.dtype)
 
     def footprint(self) -> tuple[int | None, int | None]:
         """The bytes still to download, and roughly the memory that a run needs; None if unknown."""
@@ -90,7 +138,7 @@ class LocalModel(Backend):
 
     def context_length(self) -> int | None:
         """How many tokens prompt and reply may have together."""
-        return self._checkpoint.context_length()
+        return _context(self._checkpoint, self._context_length)
 
     def count_prompt_tokens(self, request: Request) -> int:
         """The prompt's exact length, with its chat template and start token."""
@@ -113,10 +161,23 @@ class LocalModel(Backend):
         from tokcounts.querying.local.weights import in_use
 
         with in_use(self._checkpoint, self.dtype, self.device) as loaded:
+            check_unchanged(self._checkpoint)  # the weights may be in memory, the tokenizer new
             loaded.answer(chain([first], tasks), self.batch_size, deliver)
 
+    def _tc_recall(self, cache: Any) -> None:
+        self._of_run.current = self._checkpoint.as_now()
+
+    def _tc_tokenizer(self) -> Tokenizer:
+        return self._checkpoint.as_now().tokenizer  # probes ask before their run begins
+
+    def _tc_prompt_text(self, request: Request) -> str:
+        return prompt_text(self._checkpoint.tokenizer, request.prompt)
+
+    def _tc_key_mark(self, request: Request) -> str | None:
+        return "own files" if differs_from_loader(self._checkpoint.tokenizer, request) else None
+
     def _tc_prepare(self, ledger: Ledger) -> Ledger:
-        if ledger.pending:
+        if ledger.has_work:
             require("torch", "local")  # before any download or progress bar
         return ledger
 

@@ -53,7 +53,7 @@ def save_tiny_model(folder: Path, architecture: str = "llama", **settings: Any) 
 
 # %% ../../nbs/tests/support/07_tiny.ipynb #7d43b7e6
 def save_tiny_adapter(folder: Path, base: str, seed: int = 0, **settings: Any) -> str:
-    """Save a LoRA adapter with random weights for the model in `base`. Returns the folder's name."""
+    """Save a LoRA adapter with random weights for the model `base`. Returns the folder's name."""
     from peft import LoraConfig, get_peft_model
 
     usual = {"target_modules": "all-linear", "init_lora_weights": False, "task_type": "CAUSAL_LM"}

@@ -21,6 +21,7 @@ from typing import Any, NamedTuple
 import huggingface_hub as hub
 
 from ...base.exceptions import InputError
+from ...base.files import user_path
 from ...tokens.tokenizing import Tokenizer, load_tokenizer
 
 # %% ../../../nbs/querying/local/00_checkpoints.ipynb #63db343d
@@ -140,8 +141,8 @@ class Checkpoint:
     """The files of a model or an adapter: a folder, or one revision of a hub repository."""
 
     def __init__(self, name: str, revision: str | None = None, trusted: bool = False) -> None:
-        self.is_folder = Path(name).expanduser().is_dir()
-        self.source = str(Path(name).expanduser().resolve()) if self.is_folder else name
+        self.is_folder = user_path(name).is_dir()
+        self.source = str(user_path(name).resolve()) if self.is_folder else name
         self._revision = revision
         self.trusted = trusted  # whether its own Python code may run
         if self.is_folder and revision is not None:
@@ -179,7 +180,7 @@ class Checkpoint:
         if self.adapter is None:
             return None
         name = str(self.adapter.get("base_model_name_or_path"))
-        revision = None if Path(name).expanduser().is_dir() else self.adapter.get("revision")
+        revision = None if user_path(name).is_dir() else self.adapter.get("revision")
         try:
             base = Checkpoint(name, revision, self.trusted)
             if base.adapter is not None:

@@ -25,7 +25,7 @@ from tokcounts.querying.local.checkpoints import (
 )
 from .sampling import compile_constraint
 from ..prompts import encode_continuation, encode_prompt, prompt_text
-from ..records import Answerer, Backend, Deliver, Job, Reply, Request
+from ..records import Answerer, Backend, Deliver, Job, Reply, Request, labelled
 from ...tokens.tokenizing import Tokenizer
 
 # %% ../../../nbs/querying/local/05_local_model.ipynb #86b09de9
@@ -95,6 +95,7 @@ class LocalModel(Backend):
         batch_size: int = 32,  # the most prompts that are read together
         context_length: int | None = None,  # in place of the limit in the model's config
         trust_remote_code: bool = False,  # run the Python code that the model's repository brings
+        label: str | None = None,  # your name for this checkpoint, in results and figures
     ) -> None:
         name = name.removeprefix("hf:")
         if not name:
@@ -108,6 +109,7 @@ class LocalModel(Backend):
             raise InputError(f"trust_remote_code is True or False, not {trust_remote_code!r}.")
         self.name, self._context_length = f"hf:{name}", context_length
         self.dtype, self.device, self.batch_size = dtype, device, batch_size
+        self._label = labelled(label)
         self._of_run = RunCheckpoint(Checkpoint(name, revision, trust_remote_code))
 
     @property
@@ -125,7 +127,7 @@ class LocalModel(Backend):
 
     def identity(self) -> dict[str, Any]:
         """The model, its dtype, and its exact version when the last run began. Needs no torch."""
-        return _identity(self._checkpoint, self.dtype)
+        return _identity(self._checkpoint, self.dtype) | self._label
 
     def footprint(self) -> tuple[int | None, int | None]:
         """The bytes still to download, and roughly the memory that a run needs; None if unknown."""

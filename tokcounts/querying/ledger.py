@@ -39,10 +39,11 @@ class _Index(NamedTuple):
     sizes: list[int]  # each request's `n`
     largest: dict[bytes, int]  # for each key, the position of its largest `n`
     constrained: dict[bytes, Request]  # the settings of those with a constraint, without a prompt
+    continuations: set[bytes]  # raw prompts that expect a certain text, and may run on after it
 
 
 def _index(requests: Sequence[Request], backend: Backend, identity: bytes) -> _Index:
-    keys, sizes, largest, constrained = index = _Index([], [], {}, {})
+    keys, sizes, largest, constrained, continuations = index = _Index([], [], {}, {}, set())
     for position, request in enumerate(requests):  # they may be built on demand: keep none
         if not isinstance(request, Request):
             raise InputError(f"Expected a Request, not {type(request).__name__}.")
@@ -55,6 +56,8 @@ def _index(requests: Sequence[Request], backend: Backend, identity: bytes) -> _I
             largest[key] = position
         if request.constraint is not None:
             constrained[key] = Request("-", stop=request.stop, constraint=request.constraint)
+        if request.expected is not None and isinstance(request.prompt, str):
+            continuations.add(key)
     return index
 
 # %% ../../nbs/querying/05_ledger.ipynb #d1eeda9f
@@ -134,7 +137,8 @@ class Ledger:
         self.memory = self.account.memory
         self.model = backend.identity() | backend.observed()
         self.identity = digest(backend._tc_cache_identity())
-        self.keys, self.sizes, largest, self._constrained = _index(requests, backend, self.identity)
+        index = _index(requests, backend, self.identity)
+        self.keys, self.sizes, largest, self._constrained, self.continuations = index
         self.likelihoods = Likelihoods(cache, requests if backend._tc_measures else (), self.keys)
         self.new = 0  # samples that were answered in this run
         self.tried = False  # whether any request has run its course, well or badly

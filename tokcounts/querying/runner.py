@@ -283,6 +283,12 @@ def _summarize(
     """The summary of a call that `spent` so much, and ended with these `replies`."""
     samples = [reply for of_request in replies for reply in of_request]
     errors = Counter(reply.error or reply.status for reply in samples if not reply.answered)
+    cut_short = sum(
+        reply.status == "cut_off" and not is_empty_cut_off(reply)
+        for key, of_request in zip(ledger.keys, replies, strict=True)
+        if key not in ledger.continuations
+        for reply in of_request
+    )
     answered, meter = len(samples) - errors.total(), ledger.account.meter
     return {
         "model": ledger.backend.name,
@@ -297,6 +303,7 @@ def _summarize(
         "unanswered": errors.total(),
         "statuses": dict(Counter(reply.status for reply in samples)),
         "empty_cut_off": sum(map(is_empty_cut_off, samples)),
+        "cut_short": cut_short,
         "unmeasurable": ledger.likelihoods.count_unmeasurable(),
         "dropped_settings": dict(Counter(name for r in samples for name in r.dropped_settings)),
         "errors": dict(errors.most_common(5)),
@@ -358,7 +365,7 @@ def _concerns(summary: Mapping[str, Any]) -> list[str]:
             f"{count:,} of {total:,} replies were cut off before any text, perhaps because "
             "reasoning used the whole token budget. They aren't scored. Raise --max-tokens."
         )
-    if count := summary["statuses"].get("cut_off", 0) - summary["empty_cut_off"]:
+    if count := summary["cut_short"]:
         found.append(
             f"{count:,} of {total:,} replies were cut off by the token budget, perhaps before "
             "their answer. Raise --max-tokens."

@@ -5,23 +5,38 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../../nbs/querying/local/03_attention.ipynb #4ec58d9d
-import copy
+# %% ../../../nbs/querying/local/03_attention.ipynb #9c448698
+import functools
+import itertools
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from typing import Any, NamedTuple
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn.functional import scaled_dot_product_attention
-from transformers import AttentionInterface, Cache, PreTrainedModel
+from transformers import AttentionInterface, PreTrainedModel
 
-from .batching import Node, PrefillChunk, plan_prefill
+from .batching import Node, PrefillChunk, plan_prefill, shared_length
+from tokcounts.querying.local.prefixes import (
+    Layers,
+    Prefix,
+    PrefixStore,
+    likely_to_recur,
+    longest_prefix,
+)
 from .sampling import Logprobs
 
-# %% ../../../nbs/querying/local/03_attention.ipynb #3a64e47d
-# Takes the layer, its queries, keys and values as [head, token, dim], and the scores' scale.
-_Attend = Callable[[object, Tensor, Tensor, Tensor, float | None], Tensor]
+# %% ../../../nbs/querying/local/03_attention.ipynb #5fd53b8a
+class Part(NamedTuple):
+    """Tokens of a forward pass that attend together."""
+
+    ids: list[int]
+    positions: list[int]
+    wanted: int  # logprobs are needed after this many of its last tokens
+    # Takes the layer, its queries, keys and values as [head, token, dim], and the scores' scale.
+    attend: Callable[[object, Tensor, Tensor, Tensor, float | None], Tensor]
 
 
 def _attention(
@@ -29,56 +44,90 @@ def _attention(
 ) -> tuple[Tensor, None]:
     if any(options.get(name) is not None for name in ("softcap", "s_aux", "position_bias")):
         raise NotImplementedError("Only plain attention can be shared.")
-    attend: _Attend = options["tokcounts_attend"]
-    output = attend(layer, query[0], key[0], value[0], options.get("scaling"))
-    return output.transpose(0, 1)[None].contiguous(), None
+    parts: list[Part] = options["tokcounts_parts"]
+    sizes = [len(part.ids) for part in parts]
+    pieces = [whole[0].split(sizes, dim=1) for whole in (query, key, value)]
+    outputs = [
+        part.attend(layer, q, k, v, options.get("scaling")).transpose(0, 1)
+        for part, q, k, v in zip(parts, *pieces, strict=True)
+    ]
+    return torch.cat(outputs)[None], None
 
 
 AttentionInterface.register("tokcounts", _attention)
 
-# %% ../../../nbs/querying/local/03_attention.ipynb #858d44c4
-def _logprobs(logits: Tensor) -> list[Logprobs]:
+# %% ../../../nbs/querying/local/03_attention.ipynb #81164162
+def _after_last_keys(model: PreTrainedModel) -> list[nn.Module]:
+    """The modules of the last layer that work token by token, and that no key or value needs."""
+    layers = next(each for each in model.get_decoder().modules() if isinstance(each, nn.ModuleList))
+    names = ("self_attn.q_proj", "self_attn.o_proj", "mlp")
+    return [module for name, module in layers[-1].named_modules() if name in names]
+
+
+@contextmanager
+def _only_for(modules: list[nn.Module], wanted: list[int], tokens: int) -> Iterator[None]:
+    """Have `modules` compute just the tokens at the indices `wanted`."""
+    kept = wanted or [0]  # not every module can take no tokens
+
+    def spread(module: nn.Module, inputs: object, output: Tensor) -> Tensor:
+        whole = output.new_zeros(1, tokens, output.shape[-1])
+        whole[:, kept] = output
+        return whole
+
+    with ExitStack() as hooks:
+        for module in modules if len(kept) < tokens else []:
+            hooks.enter_context(module.register_forward_pre_hook(lambda _, x: x[0][:, kept]))
+            hooks.enter_context(module.register_forward_hook(spread))
+        yield
+
+# %% ../../../nbs/querying/local/03_attention.ipynb #8a99df42
+def as_logprobs(logits: Tensor) -> list[Logprobs]:
+    """The logprobs at each position of one sequence."""
     return list(logits[0].float().log_softmax(-1).cpu().numpy())
 
 
 @torch.inference_mode()
-def _forward(
-    model: PreTrainedModel, ids: list[int], positions: list[int], wanted: list[int], attend: _Attend
-) -> list[Logprobs]:
-    """One forward pass through `attend`, with logprobs after the tokens at the indices `wanted`."""
+def _forward(model: PreTrainedModel, parts: list[Part]) -> list[Logprobs]:
+    """One forward pass over `parts`, and the logprobs that they want."""
+    ids: list[int] = []
+    wanted: list[int] = []
+    for part in parts:
+        ids += part.ids
+        wanted += range(len(ids) - part.wanted, len(ids))
+    positions = [position for part in parts for position in part.positions]
     usual, model.config._attn_implementation = model.config._attn_implementation, "tokcounts"
     try:
-        output = model(
-            input_ids=torch.tensor([ids], device=model.device),
-            position_ids=torch.tensor([positions], device=model.device),
-            logits_to_keep=torch.tensor(wanted, dtype=torch.long, device=model.device),
-            use_cache=False,
-            tokcounts_attend=attend,
-        )
+        with _only_for(_after_last_keys(model), wanted, len(ids)):
+            output = model(
+                input_ids=torch.tensor([ids], device=model.device),
+                position_ids=torch.tensor([positions], device=model.device),
+                logits_to_keep=torch.tensor(wanted, dtype=torch.long),
+                use_cache=False,
+                tokcounts_parts=parts,
+            )
     finally:
         model.config._attn_implementation = usual
-    return _logprobs(output.logits)
+    return as_logprobs(output.logits)
 
-# %% ../../../nbs/querying/local/03_attention.ipynb #5bf7769a
-def _as_mask(visible: Tensor, model: PreTrainedModel) -> Tensor:
-    """What attention adds to its scores: 0 where `visible`, and minus infinity elsewhere."""
-    mask = torch.full(visible.shape, -torch.inf, dtype=model.dtype, device=model.device)
-    return mask.masked_fill_(visible.to(model.device), 0)
+# %% ../../../nbs/querying/local/03_attention.ipynb #2f0e22c3
+class MaskedAttention:
+    """Attention on [row, head, token, dim], to the slots that are `visible`."""
 
-# %% ../../../nbs/querying/local/03_attention.ipynb #f27ad910
-def _masked_attention(
-    query: Tensor, keys: Tensor, values: Tensor, mask: Tensor, scale: float | None
-) -> Tensor:
-    """Attention on [row, head, token, dim], with a mask of [row, 1, token, slot]."""
-    rows, heads, tokens, dim = query.shape
-    key_heads = keys.shape[1]
-    stacked = query.reshape(rows, key_heads, -1, dim)
-    if heads > key_heads:
-        mask = mask.repeat(1, 1, heads // key_heads, 1)
-    output = scaled_dot_product_attention(stacked, keys, values, mask, scale=scale)
-    return output.reshape(rows, heads, tokens, -1)
+    def __init__(self, visible: Tensor) -> None:  # [row, 1, token, slot]
+        self._visible = visible
+        self._masks: dict[object, Tensor] = {}
 
-# %% ../../../nbs/querying/local/03_attention.ipynb #875e11bf
+    def __call__(self, query: Tensor, keys: Tensor, values: Tensor, scale: float | None) -> Tensor:
+        rows, heads, tokens, dim = query.shape
+        key_heads = keys.shape[1]
+        if (kind := (query.device, heads // key_heads)) not in self._masks:
+            visible = self._visible.to(query.device).repeat(1, 1, heads // key_heads, 1)
+            self._masks[kind] = query.new_full(visible.shape, -torch.inf).masked_fill_(visible, 0)
+        stacked = query.reshape(rows, key_heads, -1, dim)
+        output = scaled_dot_product_attention(stacked, keys, values, self._masks[kind], scale=scale)
+        return output.reshape(rows, heads, tokens, -1)
+
+# %% ../../../nbs/querying/local/03_attention.ipynb #1978f637
 class KVCache:
     """The keys and values of one batch, and which slot holds which token."""
 
@@ -87,8 +136,17 @@ class KVCache:
         self.width = max(map(len, prompts)) + decode_slots
         self.used = [len(prompt) for prompt in prompts]  # slots, in each row
         self.paths: dict[Node, list[int]] = {(row, ()): [] for row in range(len(prompts))}
-        self.layers: dict[object, list[Tensor]] = {}  # keys, values: [row, head, slot, dim]
-        self.inherited: dict[object, list[Tensor]] = {}  # row 0's prefix, from the batch before
+        self.layers: Layers = {}  # keys, values: [row, head, slot, dim]
+        self.spare: Layers = {}  # memory of the batch before, which is faster to reuse than to get
+        self.inherited: dict[int, Layers] = {}  # by row, prefixes from earlier batches
+
+    def prefix(self, row: int, length: int | None = None) -> Prefix:
+        """A view of a row's prompt, or of its first `length` tokens."""
+        ids = self.prompts[row][:length]
+        views = {
+            at: [part[row, :, : len(ids)] for part in both] for at, both in self.layers.items()
+        }
+        return Prefix(ids, views)
 
     def add(self, node: Node) -> int:
         """Give `node` the next free slot of its row."""
@@ -103,49 +161,38 @@ def _seen_in_prefill(chunk: PrefillChunk, device: torch.device) -> Tensor:
     shape = (1, 1, chunk.stop - chunk.start, chunk.stop)
     return torch.ones(shape, dtype=torch.bool, device=device).tril_(chunk.start)
 
-# %% ../../../nbs/querying/local/03_attention.ipynb #f2216a5e
+# %% ../../../nbs/querying/local/03_attention.ipynb #fd7a3214
 def _store(
     cache: KVCache, layer: object, chunk: PrefillChunk, key: Tensor, value: Tensor
 ) -> list[Tensor]:
     """Put `chunk` in the cache. Returns the keys and values of its row, up to its end."""
     if layer not in cache.layers:
         shape = (len(cache.prompts), len(key), cache.width)
-        cache.layers[layer] = [new.new_zeros(*shape, new.shape[-1]) for new in (key, value)]
+        spare = cache.spare.pop(layer, None) or [key.new_empty(0), value.new_empty(0)]
+        cache.layers[layer] = [
+            old.resize_(*shape, new.shape[-1]).zero_()
+            for old, new in zip(spare, (key, value), strict=True)
+        ]
     row, start, stop, copied = chunk
     for i, (stored, new) in enumerate(zip(cache.layers[layer], (key, value), strict=True)):
         if copied:
-            above = stored[row - 1] if row else cache.inherited[layer][i]
-            stored[row, :, :copied] = above[:, :copied]
+            source = cache.inherited[row][layer][i] if row in cache.inherited else stored[row - 1]
+            stored[row, :, :copied] = source[:, :copied]
         stored[row, :, start:stop] = new
     return [stored[row : row + 1, :, :stop] for stored in cache.layers[layer]]
 
-# %% ../../../nbs/querying/local/03_attention.ipynb #f78b58dc
-def _prefill_pass(
-    model: PreTrainedModel, cache: KVCache, chunks: list[PrefillChunk]
-) -> list[Logprobs]:
-    """Compute `chunks`. Returns the logprobs after each prompt that ends among them."""
-    ids: list[int] = []
-    positions: list[int] = []
-    prompt_ends = []
-    for row, start, stop, _ in chunks:
-        ids += cache.prompts[row][start:stop]
-        positions += range(start, stop)
-        if stop == len(cache.prompts[row]):
-            prompt_ends.append(len(ids) - 1)
-    sizes = [chunk.stop - chunk.start for chunk in chunks]
-    masks = [_as_mask(_seen_in_prefill(chunk, model.device), model) for chunk in chunks]
+# %% ../../../nbs/querying/local/03_attention.ipynb #a6c24e42
+def _prefill_part(cache: KVCache, chunk: PrefillChunk, device: torch.device) -> Part:
+    attention = MaskedAttention(_seen_in_prefill(chunk, device))
 
     def attend(
         layer: object, query: Tensor, key: Tensor, value: Tensor, scale: float | None
     ) -> Tensor:
-        outputs = []
-        pieces = [whole.split(sizes, dim=1) for whole in (query, key, value)]
-        for chunk, mask, q, k, v in zip(chunks, masks, *pieces, strict=True):
-            keys, values = _store(cache, layer, chunk, k, v)
-            outputs.append(_masked_attention(q[None], keys, values, mask, scale)[0])
-        return torch.cat(outputs, dim=1)
+        keys, values = _store(cache, layer, chunk, key, value)
+        return attention(query[None], keys, values, scale)[0]
 
-    return _forward(model, ids, positions, prompt_ends, attend)
+    prompt, positions = cache.prompts[chunk.row], list(range(chunk.start, chunk.stop))
+    return Part(prompt[chunk.start : chunk.stop], positions, int(chunk.stop == len(prompt)), attend)
 
 # %% ../../../nbs/querying/local/03_attention.ipynb #b44747c0
 def _seen_in_decode(cache: KVCache, nodes: Sequence[Node], lines: list[int]) -> Tensor:
@@ -159,34 +206,46 @@ def _seen_in_decode(cache: KVCache, nodes: Sequence[Node], lines: list[int]) -> 
         visible[node[0] - first, 0, line, cache.paths[node]] = True
     return visible
 
-# %% ../../../nbs/querying/local/03_attention.ipynb #5d6f454b
-def _decode_step(model: PreTrainedModel, cache: KVCache, nodes: Sequence[Node]) -> list[Logprobs]:
-    """Compute the last token of each of the sorted `nodes`, and the logprobs after it."""
+# %% ../../../nbs/querying/local/03_attention.ipynb #29ffce4e
+def _decode_part(cache: KVCache, nodes: Sequence[Node]) -> Part:
+    """The last token of each of the sorted `nodes`, in one grid."""
     counts = Counter(row for row, _ in nodes)
     line_numbers = [line for count in counts.values() for line in range(count)]
-    slots = torch.tensor([cache.add(node) for node in nodes], device=model.device)
-    mask = _as_mask(_seen_in_decode(cache, nodes, line_numbers), model)
-    grid_rows, _, grid_lines, width = mask.shape
-    first = nodes[0][0]
-    rows = torch.tensor([row - first for row, _ in nodes], device=model.device)
-    lines = torch.tensor(line_numbers, device=model.device)
+    slots = torch.tensor([cache.add(node) for node in nodes])
+    visible = _seen_in_decode(cache, nodes, line_numbers)
+    grid_rows, _, grid_lines, width = visible.shape
+    first, attention = nodes[0][0], MaskedAttention(visible)
+    indices = torch.stack(
+        [torch.tensor([row - first for row, _ in nodes]), torch.tensor(line_numbers), slots]
+    )
+    on_device = functools.cache(lambda device: indices.to(device).unbind())
 
     def attend(
         layer: object, query: Tensor, key: Tensor, value: Tensor, scale: float | None
     ) -> Tensor:
+        rows, lines, slots = on_device(query.device)
         keys, values = (part[first : first + grid_rows, :, :width] for part in cache.layers[layer])
         keys[rows, :, slots] = key.transpose(0, 1)
         values[rows, :, slots] = value.transpose(0, 1)
         grid = query.new_zeros(grid_rows, len(query), grid_lines, query.shape[-1])
         grid[rows, :, lines] = query.transpose(0, 1)
-        return _masked_attention(grid, keys, values, mask, scale)[rows, :, lines].transpose(0, 1)
+        return attention(grid, keys, values, scale)[rows, :, lines].transpose(0, 1)
 
-    ids = [tokens[-1] for _, tokens in nodes]
     positions = [len(cache.prompts[row]) + len(tokens) - 1 for row, tokens in nodes]
-    return _forward(model, ids, positions, list(range(len(nodes))), attend)
+    return Part([tokens[-1] for _, tokens in nodes], positions, len(nodes), attend)
 
-# %% ../../../nbs/querying/local/03_attention.ipynb #a5df8610
-def _tokens_per_pass(model: PreTrainedModel) -> int:
+# %% ../../../nbs/querying/local/03_attention.ipynb #3c3aeb08
+def _grids(nodes: Sequence[Node], width: int) -> list[list[Node]]:
+    """The sorted `nodes` in groups, none of which spans many unused rows of this `width`."""
+    grids = [[nodes[0]]]
+    for (above, _), node in itertools.pairwise(nodes):
+        if (node[0] - above - 1) * width > 500:
+            grids.append([])
+        grids[-1].append(node)
+    return grids
+
+# %% ../../../nbs/querying/local/03_attention.ipynb #ae9b0636
+def tokens_per_pass(model: PreTrainedModel) -> int:
     """Enough to keep the device busy. More would only take memory."""
     return 512 if model.device.type == "cpu" else 4096
 
@@ -194,114 +253,33 @@ def _tokens_per_pass(model: PreTrainedModel) -> int:
 class BatchedEngine:
     """Runs many prompts and samples together, and what they share only once."""
 
-    def __init__(self, model: PreTrainedModel) -> None:
-        self._model = model
+    def __init__(self, model: PreTrainedModel, store: PrefixStore | None = None) -> None:
+        self._model, self._store = model, store or PrefixStore()
         self.cache = KVCache([[]], decode_slots=0)
 
     @torch.inference_mode()
     def prefill(self, prompts: Sequence[list[int]], decode_slots: int) -> list[Logprobs]:
-        passes = plan_prefill(prompts, self.cache.prompts[-1], _tokens_per_pass(self._model))
-        cache = KVCache(prompts, decode_slots)
-        cache.inherited = {
-            layer: [part[-1, :, : passes[0][0].copied].clone() for part in parts]
-            for layer, parts in self.cache.layers.items()
-        }
-        self.cache = cache  # frees the old one before the new one is filled
-        return [found for chunks in passes for found in _prefill_pass(self._model, cache, chunks)]
-
-    @torch.inference_mode()
-    def decode(self, nodes: Sequence[Node]) -> list[Logprobs]:
-        return _decode_step(self._model, self.cache, nodes)
-
-# %% ../../../nbs/querying/local/03_attention.ipynb #de462ac3
-def _layer_kinds(config: Any) -> set[str]:
-    return set(getattr(config, "layer_types", None) or [])
-
-
-def _attention_only(config: Any) -> bool:
-    return _layer_kinds(config) <= {"full_attention", "sliding_attention"}
-
-
-def _stable_length(config: Any) -> float:
-    """Up to this length, a token's rotary position doesn't depend on how many tokens follow."""
-    rope = getattr(config, "rope_parameters", None) or {}
-    if rope.get("rope_type") not in ("dynamic", "longrope"):
-        return float("inf")
-    return int(rope.get("original_max_position_embeddings") or config.max_position_embeddings)
-
-# %% ../../../nbs/querying/local/03_attention.ipynb #16b5632e
-class PlainEngine:
-    """Runs one prompt, and one sample of it at a time, with the model's own KV cache."""
-
-    def __init__(self, model: PreTrainedModel) -> None:
-        self._model, self._config = model, model.config.get_text_config()
-        self._prompt: list[int] = []
-        self._prompt_cache: dict[str, Cache] = {}
-        self._reply: tuple[int, ...] = ()  # the tokens that `_reply_cache` holds after the prompt
-        self._reply_cache: dict[str, Cache] = {}
-
-    @torch.inference_mode()
-    def prefill(self, prompts: Sequence[list[int]], decode_slots: int) -> list[Logprobs]:
-        (prompt,) = prompts
-        self._reply, self._reply_cache = (), {}
-        if prompt != self._prompt:
-            self._prompt, self._prompt_cache = prompt, {}
-            chunked = _attention_only(self._config) and len(prompt) <= _stable_length(self._config)
-            step = _tokens_per_pass(self._model) if chunked else len(prompt)
-            for start in range(0, len(prompt), step):
-                self._first = self._run(prompt[: start + step], start, self._prompt_cache, keep=1)
-        return self._first
-
-    @torch.inference_mode()
-    def decode(self, nodes: Sequence[Node]) -> list[Logprobs]:
-        reply = nodes[-1][1]
-        ids = self._prompt + list(reply)
-        if len(self._prompt) <= _stable_length(self._config) < len(ids):
-            return self._run(ids, 0, {}, keep=len(nodes))  # the cached positions no longer hold
-        if not self._reply or self._reply != nodes[0][1][:-1]:  # start again from the prompt
-            self._reply, self._reply_cache = (), copy.deepcopy(self._prompt_cache)
-        done = len(self._prompt) + len(self._reply)
-        step = len(ids) - done if _attention_only(self._config) else 1  # recurrence goes one by one
+        cache, kept = KVCache(prompts, decode_slots), [0] * len(prompts)
+        sources = [self.cache.prefix(-1), *self._store.prefixes]
+        for row, prompt in enumerate(prompts):
+            source, length = longest_prefix(sources, prompt)
+            if length > (shared_length(prompts[row - 1], prompt) if row else 0):
+                cache.inherited[row], kept[row] = source.copy(length).layers, length
+        cache.spare, self.cache = self.cache.layers, cache
         logprobs = []
-        for start in range(done, len(ids), step):
-            logprobs += self._run(ids[: start + step], start, self._reply_cache, keep=step)
-        self._reply = reply
-        return logprobs[-len(nodes) :]
+        for chunks in plan_prefill(prompts, kept, tokens_per_pass(self._model)):
+            parts = [_prefill_part(cache, chunk, self._model.device) for chunk in chunks]
+            logprobs += _forward(self._model, parts)
+        cache.inherited.clear()
+        return logprobs
 
-    def _run(self, ids: list[int], done: int, cache: dict[str, Cache], keep: int) -> list[Logprobs]:
-        """Logprobs after the last `keep` of `ids`. `cache` holds the first `done`, and then all."""
-        new = torch.tensor([ids[done:] if cache else ids], device=self._model.device)
-        output = self._model(input_ids=new, use_cache=True, logits_to_keep=keep, **cache)
-        # The cache's name differs between models and releases, and a few models have none.
-        cache.update({name: value for name, value in output.items() if isinstance(value, Cache)})
-        return _logprobs(output.logits[:, -keep:])
+    @torch.inference_mode()
+    def decode(self, nodes: Sequence[Node]) -> list[Logprobs]:
+        on_cpu = self._model.device.type == "cpu"
+        grids = _grids(nodes, self.cache.width) if on_cpu else [list(nodes)]
+        return _forward(self._model, [_decode_part(self.cache, grid) for grid in grids])
 
-# %% ../../../nbs/querying/local/03_attention.ipynb #a9647a95
-class Sharing(NamedTuple):
-    """How far a model's work can be shared."""
-
-    longest: float  # prompt and reply together, in tokens; 0 if it can't be
-    bytes_per_slot: int = 0  # of the KV cache, in all layers
-
-
-@torch.inference_mode()
-def try_sharing(model: PreTrainedModel) -> Sharing:
-    """Find out whether `BatchedEngine` gives the right results for `model`."""
-    config = model.config.get_text_config()
-    if not (model.is_backend_compatible() and _attention_only(config)):
-        return Sharing(0)
-    ids = [40, 41, 42, 43]
-    plain = model(input_ids=torch.tensor([ids], device=model.device), use_cache=False).logits
-    engine = BatchedEngine(model)
-    try:
-        ours = engine.prefill([[40, 50, 51], ids[:3]], 1)[1:] + engine.decode([(1, (43,))])
-        error = max(abs(a - b).max() for a, b in zip(ours, _logprobs(plain[:, 2:]), strict=True))
-    except (NotImplementedError, KeyError, TypeError, ValueError, IndexError, RuntimeError):
-        return Sharing(0)  # its attention wants something that we don't give it
-    if not error < (1e-3 if model.dtype == torch.float32 else 1):
-        return Sharing(0)
-    all_full = _layer_kinds(config) == {"full_attention"}  # some name a window that no layer uses
-    window = None if all_full else getattr(config, "sliding_window", None)
-    slot = [part[0, :, 0] for parts in engine.cache.layers.values() for part in parts]
-    longest = min(window or float("inf"), _stable_length(config))
-    return Sharing(longest, sum(part.nbytes for part in slot))
+    def keep_prefixes(self, slots: int) -> None:
+        """Offer the store what the last batch's prompts share. It may hold `slots` tokens."""
+        found = likely_to_recur(self.cache.prompts)
+        self._store.offer((self.cache.prefix(row, length) for row, length in found), slots)

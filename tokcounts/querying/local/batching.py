@@ -6,13 +6,15 @@
 __all__ = []
 
 # %% ../../../nbs/querying/local/02_batching.ipynb #a70c10d0
+import functools
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Protocol
 
+from .likelihood import Draft, Tokens, measure
 from .sampling import Logprobs, ModelVocabulary, NextToken, Sample
 from ..prompts import Prompt
-from ..records import Deliver, Job, prompt_bytes
+from ..records import Deliver, Job, Likelihood, prompt_bytes
 
 # %% ../../../nbs/querying/local/02_batching.ipynb #6cc6a077
 def by_prefix(jobs: Iterable[Job], window_bytes: int = 10**8) -> Iterator[Job]:
@@ -39,11 +41,21 @@ class EncodedJob:
     job: Job
     prompt: Prompt
     expected: tuple[int, ...]  # the continuation whose probability is wanted
-    expected_logprob: float | None = None  # once it is known
+    draft: Draft | None = None
+    measured: bool = False  # whether the next two are known yet
+    expected_logprob: float | None = None
+    likelihood: Likelihood | None = None
+
+    @functools.cached_property
+    def given(self) -> set[Tokens]:
+        """The beginnings of replies whose logprobs are needed, whatever the model replies."""
+        nodes = {self.expected[:length] for length in range(len(self.expected))}
+        return (nodes | (self.draft.nodes if self.draft else set())) - {()}
 
     @property
     def length(self) -> int:
-        return len(self.prompt.ids) + max(self.job.request.max_tokens, len(self.expected))
+        longest = max(self.job.request.max_tokens, len(self.expected), *map(len, self.given))
+        return len(self.prompt.ids) + longest
 
 # %% ../../../nbs/querying/local/02_batching.ipynb #3e078bbb
 class BatchRow(NamedTuple):
@@ -55,7 +67,7 @@ class BatchRow(NamedTuple):
     @property
     def decode_slots(self) -> int:
         """How many tokens follow the prompt in the KV cache, if no two samples agree."""
-        return len(self.samples) * (self.task.job.request.max_tokens - 1) + len(self.task.expected)
+        return len(self.samples) * (self.task.job.request.max_tokens - 1) + len(self.task.given)
 
 # %% ../../../nbs/querying/local/02_batching.ipynb #929bda5f
 KV_CACHE_BYTES = 10**9
@@ -65,7 +77,7 @@ _MOST_DECODED = 512  # tokens in one decode step
 def _fits(batch: list[BatchRow], batch_size: int, slots: int) -> bool:
     longest_prompt = max(len(row.task.prompt.ids) for row in batch)
     width = longest_prompt + max(row.decode_slots for row in batch)
-    decoded = sum(len(row.samples) + len(row.task.expected) for row in batch)
+    decoded = sum(max(len(row.samples), len(row.task.given)) for row in batch)
     return len(batch) <= batch_size and len(batch) * width <= slots and decoded <= _MOST_DECODED
 
 # %% ../../../nbs/querying/local/02_batching.ipynb #9eec2358
@@ -93,7 +105,7 @@ def make_batches(
         yield batch
 
 # %% ../../../nbs/querying/local/02_batching.ipynb #e7be158d
-def _shared_length(above: list[int], prompt: list[int]) -> int:
+def shared_length(above: list[int], prompt: list[int]) -> int:
     """How many tokens of `prompt` can be copied from the prompt `above`."""
     limit = min(len(above), len(prompt) - 1)
     return next((i for i in range(limit) if above[i] != prompt[i]), limit)
@@ -105,17 +117,17 @@ class PrefillChunk(NamedTuple):
     row: int
     start: int
     stop: int
-    copied: int  # how many tokens to take from the row above, first
+    copied: int  # how many tokens to copy first
 
 
 def plan_prefill(
-    prompts: Sequence[list[int]], previous: list[int], tokens_per_pass: int
+    prompts: Sequence[list[int]], kept: Sequence[int], tokens_per_pass: int
 ) -> list[list[PrefillChunk]]:
-    """The chunks of each forward pass. `previous` is the last prompt of the batch before."""
+    """The chunks of each forward pass. Earlier batches hold `kept` tokens of each prompt."""
     passes: list[list[PrefillChunk]] = []
     chunk_size, free = tokens_per_pass // 4, 0
     for row, prompt in enumerate(prompts):
-        shared = _shared_length(prompts[row - 1] if row else previous, prompt)
+        shared = max(kept[row], shared_length(prompts[row - 1], prompt) if row else 0)
         for start in range(shared, len(prompt), chunk_size):
             stop = min(start + chunk_size, len(prompt))
             if stop - start > free:
@@ -126,7 +138,7 @@ def plan_prefill(
     return passes
 
 # %% ../../../nbs/querying/local/02_batching.ipynb #33e0013a
-Node = tuple[int, tuple[int, ...]]  # a row of the batch, and the tokens after its prompt
+Node = tuple[int, Tokens]  # a row of the batch, and the tokens after its prompt
 
 
 class Engine(Protocol):
@@ -144,21 +156,44 @@ def _decode_new(engine: Engine, known: dict[Node, Logprobs], nodes: Iterable[Nod
     if new := sorted({node for node in nodes if node not in known}):
         known.update(zip(new, engine.decode(new), strict=True))
 
-# %% ../../../nbs/querying/local/02_batching.ipynb #8da0fad5
-def _score_expected(engine: Engine, known: dict[Node, Logprobs], batch: list[BatchRow]) -> None:
-    """Fill in `expected_logprob` for the jobs that ask for it."""
-    unscored = {
-        row: task
-        for row, (task, _) in enumerate(batch)
-        if task.job.request.expected is not None and task.expected_logprob is None
-    }
-    nodes = [(row, t.expected[:i]) for row, t in unscored.items() for i in range(len(t.expected))]
-    _decode_new(engine, known, nodes)
-    for row, task in unscored.items():
-        steps = [known[row, task.expected[:i]][id_] for i, id_ in enumerate(task.expected)]
-        task.expected_logprob = sum(map(float, steps), 0.0)
+# %% ../../../nbs/querying/local/02_batching.ipynb #3c3b245e
+def _measure_given(
+    engine: Engine, known: dict[Node, Logprobs], batch: list[BatchRow], vocabulary: ModelVocabulary
+) -> None:
+    """Fill in `expected_logprob` and `likelihood` for the jobs that ask for them."""
+    tasks = {row: task for row, (task, _) in enumerate(batch) if not task.measured}
+    _decode_new(engine, known, [(row, ids) for row, task in tasks.items() for ids in task.given])
+    for row, task in tasks.items():
+        after = {ids: known[row, ids] for ids in [(), *task.given]}
+        if task.job.request.expected is not None:
+            steps = [after[task.expected[:i]][id_] for i, id_ in enumerate(task.expected)]
+            task.expected_logprob = sum(map(float, steps), 0.0)
+        if task.draft:
+            task.likelihood = measure(task.draft, after.__getitem__, vocabulary)
+        task.measured = True
 
-# %% ../../../nbs/querying/local/02_batching.ipynb #07b53e17
+# %% ../../../nbs/querying/local/02_batching.ipynb #7412f309
+def _advance(
+    samples: dict[Node, list[Sample]],
+    known: dict[Node, Logprobs],
+    batch: list[BatchRow],
+    vocabulary: ModelVocabulary,
+    deliver: Deliver,
+) -> None:
+    """Move `samples` on from node to node, until each has ended or its node isn't `known`."""
+    while ready := [node for node in samples if node in known]:
+        for row, ids in ready:
+            task, here = batch[row].task, samples.pop((row, ids))
+            token = NextToken(known.pop((row, ids)), task.job.request, vocabulary, here[0].text)
+            for sample in here:
+                if (reply := sample.advance(token)) is None:
+                    samples.setdefault((row, sample.ids), []).append(sample)
+                else:
+                    expected, likelihood = task.expected_logprob, task.likelihood
+                    reply = replace(reply, expected_logprob=expected, likelihood=likelihood)
+                    deliver(task.job, sample.number, reply)
+
+# %% ../../../nbs/querying/local/02_batching.ipynb #acfb4b6f
 def answer_batch(
     engine: Engine, batch: list[BatchRow], vocabulary: ModelVocabulary, deliver: Deliver
 ) -> None:
@@ -166,21 +201,12 @@ def answer_batch(
     prompts = [task.prompt.ids for task, _ in batch]
     first = engine.prefill(prompts, max(row.decode_slots for row in batch))
     known: dict[Node, Logprobs] = {(row, ()): logprobs for row, logprobs in enumerate(first)}
-    _score_expected(engine, known, batch)
+    _measure_given(engine, known, batch, vocabulary)
 
     unfinished: dict[Node, list[Sample]] = {
         (row, ()): [Sample(task.job.request, task.prompt, n, vocabulary) for n in samples]
         for row, (task, samples) in enumerate(batch)
     }
     while unfinished:
+        _advance(unfinished, known, batch, vocabulary, deliver)
         _decode_new(engine, known, unfinished)
-        current, unfinished = unfinished, {}
-        for (row, ids), samples in current.items():
-            task = batch[row].task
-            token = NextToken(known.pop((row, ids)), task.job.request, vocabulary, samples[0].text)
-            for sample in samples:
-                if (reply := sample.advance(token)) is None:
-                    unfinished.setdefault((row, sample.ids), []).append(sample)
-                else:
-                    reply = replace(reply, expected_logprob=task.expected_logprob)
-                    deliver(task.job, sample.number, reply)

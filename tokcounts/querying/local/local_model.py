@@ -23,16 +23,20 @@ from tokcounts.querying.local.checkpoints import (
     code_commit,
     tokenizer_owner,
 )
+from .likelihood import draft_of
 from .sampling import compile_constraint
 from ..prompts import encode_continuation, encode_prompt, prompt_text
 from ..records import Answerer, Backend, Deliver, Job, Reply, Request, labelled
 from ...tokens.tokenizing import Tokenizer
 
 # %% ../../../nbs/querying/local/05_local_model.ipynb #86b09de9
-def _encode_job(job: Job, tokenizer: Tokenizer) -> EncodedJob:
+def _encode_job(job: Job, tokenizer: Tokenizer, context: int | None = None) -> EncodedJob:
     prompt, text = encode_prompt(tokenizer, job.request), job.request.expected
     expected = encode_continuation(tokenizer, prompt.text, text) if text else []
-    return EncodedJob(job, prompt, tuple(expected))
+    draft = draft_of(tokenizer, job.request, prompt)
+    if draft and context and len(prompt.ids) + max(map(len, draft.paths)) > context:
+        draft = None  # the request is answered all the same
+    return EncodedJob(job, prompt, tuple(expected), draft)
 
 # %% ../../../nbs/querying/local/05_local_model.ipynb #dfc7a542
 def _fitting(
@@ -155,8 +159,9 @@ class LocalModel(Backend):
 
     def answer(self, jobs: Iterable[Job], deliver: Deliver) -> None:
         """Answer `jobs` in batches, and deliver each reply as it ends."""
-        encoded = (_encode_job(job, self._checkpoint.tokenizer) for job in by_prefix(jobs))
-        tasks = _fitting(encoded, self.context_length(), deliver)
+        context = self.context_length()
+        encoded = (_encode_job(job, self._checkpoint.tokenizer, context) for job in by_prefix(jobs))
+        tasks = _fitting(encoded, context, deliver)
         if (first := next(tasks, None)) is None:
             return
         require("torch", "local")
@@ -177,6 +182,8 @@ class LocalModel(Backend):
 
     def _tc_key_mark(self, request: Request) -> str | None:
         return "own files" if differs_from_loader(self._checkpoint.tokenizer, request) else None
+
+    _tc_measures = True  # replies come with the likelihood of the right one
 
     def _tc_prepare(self, ledger: Ledger) -> Ledger:
         if ledger.has_work:

@@ -6,6 +6,7 @@
 __all__ = []
 
 # %% ../../../nbs/querying/local/01_sampling.ipynb #d414af44
+import bisect
 import functools
 import hashlib
 from collections.abc import Collection, Sequence
@@ -53,6 +54,19 @@ class ModelVocabulary:
         """A token as text. Models often have a few more outputs than tokens; those are empty."""
         return self.pieces[id_].decode(errors="backslashreplace") if id_ < len(self.pieces) else ""
 
+    def starting_with(self, start: bytes) -> list[int]:
+        """The tokens whose bytes begin with `start`."""
+
+        def beginning(id_: int) -> bytes:
+            return self.pieces[id_][: len(start)]
+
+        first = bisect.bisect_left(self._sorted, start, key=beginning)
+        return self._sorted[first : bisect.bisect_right(self._sorted, start, key=beginning)]
+
+    @functools.cached_property
+    def _sorted(self) -> list[int]:
+        return sorted(range(len(self.pieces)), key=self.pieces.__getitem__)
+
     def allowed(self, pattern: str | None, text: str) -> NDArray[np.bool_] | None:
         """Which tokens may follow a reply that begins with `text`; None if all may."""
         if pattern is None or _is_met_for_good(pattern, text):
@@ -72,10 +86,10 @@ def _candidates(
 ) -> tuple[NDArray[np.intp], NDArray[np.float64]]:
     """The tokens that may be drawn, and their log weights."""
     ids = np.arange(len(logprobs)) if allowed is None else np.flatnonzero(allowed)
-    scores = (logprobs if allowed is None else logprobs[ids]).astype(np.float64)
+    logprobs = logprobs if allowed is None else logprobs[ids]
     if temperature == 0:
-        return ids[[scores.argmax()]], np.zeros(1)
-    scores = (scores - scores.max()) / temperature
+        return ids[[logprobs.argmax()]], np.zeros(1)
+    scores = (logprobs.astype(np.float64) - logprobs.max()) / temperature
     if top_p == 1:
         return ids, scores
     chances = np.exp(scores)
@@ -116,7 +130,7 @@ class NextToken:
         allowed = None if allowed is None else allowed[: len(known)]
         self._ids, self._scores = _candidates(known, allowed, request.temperature, request.top_p)
         count = min(request.top_logprobs, len(logprobs))
-        best = np.argpartition(logprobs, -max(count, 1))[len(logprobs) - count :].tolist()
+        best = np.argpartition(logprobs, -count)[-count:].tolist() if count else []
         best.sort(key=lambda id_: (-logprobs[id_], id_))
         self.top = tuple((vocabulary.spell(id_), float(logprobs[id_])) for id_ in best)
 

@@ -14,10 +14,10 @@ from contextlib import contextmanager
 from transformers import PreTrainedModel
 
 from ...base.exceptions import TokcountsError
-from .attention import BatchedEngine, PlainEngine, try_sharing
-from .batching import EncodedJob, answer_batch, make_batches
+from .batching import EncodedJob
 from .checkpoints import Checkpoint
 from .devices import cache_room, candidates, is_out_of_memory
+from .engines import Engines
 from .kernels import use_fast_kernels
 from .loading import load_weights
 from .sampling import ModelVocabulary
@@ -40,16 +40,13 @@ class LoadedModel:
         tokenizer = checkpoint.tokenizer
         self.model = model = load_weights(checkpoint, dtype, candidates(device))
         self.kernels = use_fast_kernels(model)
-        self.sharing = try_sharing(model)
         self.vocabulary = ModelVocabulary(vocabulary_bytes(tokenizer), _end_ids(model, tokenizer))
+        self.engines = Engines(model, self.vocabulary)
+        self.sharing = self.engines.sharing
 
     def answer(self, tasks: Iterable[EncodedJob], batch_size: int, deliver: Deliver) -> None:
         """Answer `tasks` in batches, and deliver each reply as it ends."""
-        slots = cache_room(self.model) // max(self.sharing.bytes_per_slot, 1)
-        batched, plain = BatchedEngine(self.model), PlainEngine(self.model)
-        for batch in make_batches(tasks, batch_size, self.sharing.longest, slots):
-            engine = plain if batch[0].task.length > self.sharing.longest else batched
-            answer_batch(engine, batch, self.vocabulary, deliver)
+        self.engines.answer(tasks, batch_size, cache_room(self.model), deliver)
 
 # %% ../../../nbs/querying/local/04_weights.ipynb #0a8a22b8
 _loaded: dict[tuple[object, ...], LoadedModel] = {}

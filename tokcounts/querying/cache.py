@@ -136,6 +136,7 @@ CREATE TABLE IF NOT EXISTS spending (
     calls INTEGER NOT NULL, unpriced INTEGER NOT NULL,
     PRIMARY KEY (key, sample, attempt)
 ) WITHOUT ROWID;
+INSERT OR IGNORE INTO notes VALUES ('cache id', '"' || lower(hex(randomblob(8))) || '"');
 PRAGMA user_version = {CACHE_VERSION};
 COMMIT;
 """

@@ -11,7 +11,7 @@ import sys
 import threading
 import warnings
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from functools import partial
@@ -310,16 +310,26 @@ def _summarize(
         "unpriced_tiers": sorted(meter.unpriced_tiers) if meter else [],
         **_money(spent),
         "whole_run": _money(ledger.whole_cost()),
+        "cache_id": ledger.cache.notes("cache id").get("cache id"),
         "stopped": str(stopped) if stopped else None,
         "capped": isinstance(stopped, CostCapError),
     }
 
-# %% ../../nbs/querying/06_runner.ipynb #066ad941
-def for_manifest(summary: Mapping[str, Any]) -> dict[str, Any]:
-    """The `summary` as a manifest keeps it."""
-    details = dict(summary)
-    whole = details.pop("whole_run")
-    return details | whole | {"last_attempt": {name: summary[name] for name in whole}}
+# %% ../../nbs/querying/06_runner.ipynb #1ede8e95
+def for_manifest(
+    summary: Mapping[str, Any], earlier: Sequence[Mapping[str, Any]] = ()
+) -> dict[str, Any]:
+    """The `summary` as a manifest keeps it, after the `earlier` details of the same run."""
+    cache = summary["cache_id"]
+    ours = [save for save in earlier if cache and save.get("cache_id") == cache]
+    others = [save for save in earlier if save not in ours]
+    unreported, whole = {}, {}
+    for name, amount in summary["whole_run"].items():
+        reported, elsewhere = (sum(save.get(name) or 0 for save in each) for each in (ours, others))
+        unreported[name] = amount and round(max(0, amount - reported), 12)
+        whole[name] = round((amount or 0) + elsewhere, 12) if elsewhere else amount
+    last_attempt = {name: summary[name] for name in whole}
+    return {**summary, **unreported, "whole_run": whole, "last_attempt": last_attempt}
 
 # %% ../../nbs/querying/06_runner.ipynb #ee01e1dc
 def _in_words(money: Mapping[str, Any]) -> str:

@@ -5,549 +5,239 @@
 # %% auto #0
 __all__ = ['extract_answer']
 
-# %% ../../../nbs/arithmetic/reading/04_lenient.ipynb #3e9a6224
+# %% ../../../nbs/arithmetic/reading/04_lenient.ipynb #8ed7877c
 import functools
 import re
-import unicodedata
-from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Sequence
+from itertools import islice, pairwise
 
 from ..asking.formatting import NumberFormat, parse_format
-from .strict import LONGEST_NUMBER, Reading, to_integer
+from .numerals import Number, find_numbers
+from .strict import Reading
+from tokcounts.arithmetic.reading.working import (
+    CONCLUSION,
+    OPERATOR,
+    any_of,
+    is_denied,
+    is_operand,
+    last_result,
+    results,
+)
 from ...base.exceptions import InputError
-from ...tokens.chunks import chunks
+from ...probing.answers import candidates, has_box, own_turn, without_thinking
 
-# %% ../../../nbs/arithmetic/reading/04_lenient.ipynb #f7d943b7
-INVISIBLE = r"[\u00ad\u200b-\u200f\u202a-\u202e\u2060-\u2069\u061c\ufeff\ufe0f\u20e3]"
-_THIN_SPACE = (
-    r"[\u00a0\u1680\u2000-\u200a\u202f\u205f\u3000]|~(?!~)|&(?:(?:nb|thin|en|hair)sp|#160|#82(?:01|39));"
-    r"|\\[,;:>! ]|\\\\[,;!]|\\[hm]?(?:kern|skip) ?-?\d?\.?\d{1,2}(?:mu|pt|em) ?|\\h?phantom\{[, ]\}"
-    r"|\\(?:(?:(?:neg)?(?:thin|med|thick)|en|nobreak)?space|enskip|q?quad) ?"
-    r"|\\[hm]space\*?\{[^{}]{1,12}\} ?"
+# %% ../../../nbs/arithmetic/reading/04_lenient.ipynb #39b62e99
+_NOISE = re.compile(
+    r"""\b(?:step|line)[ ]\d{1,2}\b | (?<![\d,])\d{1,3}-digit | <<[^<>=]{1,300}+=[^<>]{1,300}+>>
+      | ~~[^~\n]{1,300}+~~ | (?<![\d,])\d{1,3}[ ]?%[ ](?:sure|right|correct|certain|confident)""",
+    re.IGNORECASE | re.VERBOSE,
 )
-_MARK = r"[,.'‘’´ʼ_，．﹐٬٫،·#$]|\\[_#$]|foo"
-_BRACED = rf"(?:\\(?:text(?:rm)?|math(?:rm|ord|punct)))?\{{(?:{_MARK}|{_THIN_SPACE})? ?\}}"
-_DRESS = rf"{_THIN_SPACE}|{_BRACED}|{INVISIBLE}"
-_JOINT = (
-    rf"(?:{_DRESS}|\*\*){{0,3}}(?:{_MARK})(?:(?:{_DRESS}){{1,3}} ?|\*\*)?"
-    rf"| ?(?:{_DRESS}){{1,4}} ?"
-    r"|(?!(?<=\d{3}),? \d{1,3}[-+*]\d++=\d++(?![ ,]{1,2}\d))"  # `579 111+222=333` runs on
-    r"(?:(?: {1,2}|\t)(?=\d{1,3}(?![\d%]))|(?<!\d{4}) ?, (?=\d{3}(?![\d%])))"
-)
-
-# %% ../../../nbs/arithmetic/reading/04_lenient.ipynb #d3f4401c
-def numeral_pattern(separator: str = "") -> str:
-    """A pattern for groups of digits in any script, joined by `separator` or by a usual one."""
-    own = f"{re.escape(separator)}|" if separator else ""
-    return rf"\d++(?:(?:{own}{_JOINT})\d++)*+"
-
-# %% ../../../nbs/arithmetic/reading/04_lenient.ipynb #b190e24d
-_PLAIN_MARKS = str.maketrans("，﹐،٬．٫‘’´ʼ", ",,,,..''''")
+_LIST_MARKER = re.compile(r"^[ *#]{0,6}(\d{1,2})[.)](?=\** +\S)", re.MULTILINE)
 
 
-def _plain(joint: str) -> str:
-    bare = re.sub(rf"{_THIN_SPACE}|\\[a-z]+|[\\{{}}*\s]|{INVISIBLE}", "", joint)
-    if bare:
-        return bare.translate(_PLAIN_MARKS) + " " * joint.endswith(", ")
-    return " " if re.search(rf"{_THIN_SPACE}|\s", joint) else ""
+def _blanked(pattern: re.Pattern[str], text: str) -> str:
+    return pattern.sub(lambda match: " " * len(match[0]), text)
 
-# %% ../../../nbs/arithmetic/reading/04_lenient.ipynb #f37dd78f
-def _is_grouping(groups: list[str], mark: str, number_format: NumberFormat) -> bool:
-    digits, sizes = "".join(groups), [len(group) for group in groups]
-    size = number_format.chunk_size
-    if mark == "." and groups[0] == "0":
-        return False
-    if mark.strip() == number_format.separator.strip() and number_format.separator:
-        if groups == chunks(digits, size, number_format.direction):
-            return True
-        maybe_decimal = mark in (",", ".", ", ") and len(groups) == 2
-        if sizes[-1] >= 3 if maybe_decimal else max(sizes) >= size:
-            return True
-    if mark == "·" or groups[0].startswith("0") or (mark in (".", ", ") and len(groups) == 2):
-        return False
-    if groups == chunks(digits, 3, "r2l"):
-        return True
-    if len(groups) > 2 and groups == chunks(digits, 3, "l2r"):
-        return True
-    indian = [*chunks(digits[:-3], 2, "r2l"), digits[-3:]]
-    return mark == "," and (groups == indian or sizes[-1] == 3 or sizes[1:] == [4, 4])
 
-# %% ../../../nbs/arithmetic/reading/04_lenient.ipynb #c633e464
-def numeral_value(numeral: str, number_format: NumberFormat) -> int | None:
-    """The integer that a match of `numeral_pattern` stands for, if it is one beyond doubt."""
-    if numeral.isascii() and numeral.isdigit():
-        return to_integer(numeral)
-    if len(numeral) > 20 * LONGEST_NUMBER:
-        return None
-    # Some spaces are spelled with digits, as in `\hspace{2pt}`.
-    numeral = re.sub(_THIN_SPACE, lambda space: re.sub(r".*\d.*", "~", space[0]), numeral)
-    first, *rest = re.split(r"(\D+)", numeral)
-    groups, marks = [[first]], []
-    for joint, digits in zip(rest[::2], rest[1::2], strict=True):
-        if mark := joint if joint == number_format.separator else _plain(joint):
-            marks.append(mark)
-            groups.append([])
-        groups[-1].append(digits)
-    parts = ["".join(str(unicodedata.decimal(d)) for d in "".join(group)) for group in groups]
+def _without_noise(text: str) -> str:
+    marker = _LIST_MARKER.search(text)
+    return _blanked(_NOISE, _blanked(_LIST_MARKER, text) if marker and marker[1] == "1" else text)
 
-    def is_integer(parts: list[str], marks: list[str]) -> bool:
-        return not marks or (len(set(marks)) == 1 and _is_grouping(parts, marks[0], number_format))
-
-    if is_integer(parts, marks):
-        return to_integer("".join(parts))
-    # What is left is an integer only if it ends in decimals that are all zero.
-    point, decimals = marks.pop(), parts.pop()
-    if decimals.strip("0") or point in marks or not (point == "." or (point == "," and marks)):
-        return None
-    dotted = point == "," and marks == ["."] and len(parts[0]) <= len(parts[1]) == 3  # 1.234,00
-    return to_integer("".join(parts)) if dotted or is_integer(parts, marks) else None
-
-# %% ../../../nbs/arithmetic/reading/04_lenient.ipynb #03d8314f
-_GLUED_BEFORE = re.compile(r"(?:[A-Za-z√]|(?<![^\s(=$*:-])[.,٫]|\d[:/]|[A-Za-z]_)\Z")
-_GLUED_AFTER = re.compile(
-    r"[A-Za-z]|[:/]\d|[.,]{2,3}\d|!\}|\.?\\(?:overline|bar|dot)|,\.\.\.|[.,]?[xX?_]{3}"
-    r"| ?(?:\\?[%％‰π]|\\pi|\\[dt]?frac|[¼-¾⅐-⅞²³¹⁰-⁻万萬億亿千百만억]|<sup>|and a half)"
-    r"|(?:[ -]|\W{0,2}\\text\{ ?)"
-    r"(?:hundred|thousand|[mb]illion|trillion|lakh|crore|percent|point )",
-    re.IGNORECASE,
+# %% ../../../nbs/arithmetic/reading/04_lenient.ipynb #0136a4cd
+_CHECK = any_of("check checking verify verifying verification confirm proof explanation breakdown")
+_GOING_ON = rf"{CONCLUSION}|{any_of('next now then')}"
+_ASIDE = re.compile(
+    rf"""(?<=[\w.*$][ ])\([^()\n]{{1,300}}+\)(?![ ]?(?:{OPERATOR}|=))
+       | {_CHECK} \D{{0,200}}+ (?:(?!\n\n|{_GOING_ON})[^)])*+
+       | \b(?:because|since|note|estimat\w+|warm-up|for[ ]example|e\.g\.|confidence|let[ ]me[ ]know)\b
+         (?:(?!\b(?:so|then|we)\b)[^.,\n]|[.,]\d)*+
+       | \b(?:about|around|roughly|approximately)[ ][\d,.]++""",
+    re.IGNORECASE | re.VERBOSE,
 )
 
 
-def stands_apart(text: str, start: int, end: int, *, signed: bool = False) -> bool:
-    """Whether the digits at `text[start:end]`, after a sign if `signed`, are all of a number."""
-    before = text[max(start - 2, 0) : start] if not signed or text[start - 1] in ".," else ""
-    return not _GLUED_BEFORE.search(before) and not _GLUED_AFTER.match(text, end)
+def _from_working(text: str, number_format: NumberFormat, start: int = 0) -> Number | None:
+    numbers = find_numbers(_blanked(_ASIDE, text), number_format, start)
+    if all(result.is_step for result in results(numbers)):
+        numbers = find_numbers(text, number_format, start)
+    return last_result(numbers)
 
-# %% ../../../nbs/arithmetic/reading/04_lenient.ipynb #d7e2951b
-_THOUGHT = r"(?:\w{1,8}:)?(?:(?:think|reason)(?:ing)?|thoughts?|reflection|scratchpad|analysis)"
-_THINKING_TAG = re.compile(
-    rf"(?P<open>[<\[◁]\|?{_THOUGHT}(?: \w{{1,20}}=[^<>]{{1,80}}+|[ |])?[>\]▷]"
-    r"|<\|(?:begin_of_thought|start_thinking)\|>|<\|channel\|>analysis)"
-    rf"|[<\[◁]\|?/{_THOUGHT}[ |]?[>\]▷]|<\|(?:end_of_thought|end_thinking)\|>|<\|channel\|>final",
-    re.IGNORECASE,
-)
-
-
-def without_thinking(text: str) -> str:
-    """`text` with spaces in place of its thinking."""
-    kept: list[tuple[int, int]] = []
-    start: int | None = 0  # of the text that is being kept
-    for tag in _THINKING_TAG.finditer(text):
-        if not tag["open"]:
-            kept, start = kept if start is None else [], tag.end()
-        elif start is not None:
-            kept.append((start, tag.start()))
-            start = None
-    if start is not None:
-        kept.append((start, len(text)))
-    pieces, done = [], 0
-    for start, end in kept:
-        pieces += [" " * (start - done), text[start:end]]
-        done = end
-    return "".join(pieces)
-
-# %% ../../../nbs/arithmetic/reading/04_lenient.ipynb #59240364
-_LONGEST_REPLY, _KEPT = 40_000, 5_000
-
-
-def abridged(text: str) -> str:
-    """`text`, or if it is very long, a text of the same length that is quick to read."""
-    if len(text.strip()) <= _LONGEST_REPLY:
-        return text
-    first, last = len(text) - len(text.lstrip()), len(text.rstrip())
-    marks = (text.rfind(mark, first, last - _KEPT) for mark in ("boxed", "nswer", "NSWER"))
-    pieces, done = [], 0
-    for middle in sorted({first, last, *marks} - {-1}):
-        start = middle - _KEPT
-        if start - done > _KEPT:
-            pieces.append(("9" if re.search(r"\d", text[done:start]) else " ") * (start - done))
-            done = start
-        pieces.append(text[done : middle + _KEPT])
-        done = middle + _KEPT
-    return "".join(pieces)
-
-# %% ../../../nbs/arithmetic/reading/04_lenient.ipynb #f4023476
-_WORDS = {
-    # Names for the answer, the weaker ones that working also uses, and "final"
-    "A": "answer ans a: respuesta réponse antwort risposta resposta antwoord ответ jawaban "
-    "答案 答え 答 정답 답 उत्तर الجواب الإجابة",
-    "S": "sum total result difference product solution output value suma somme summe somma soma "
-    "resultado résultat ergebnis risultato сумма результат 结果 結果 总和 合計 합계 결과",
-    "F": "final finale 最终 最終 최종",
-    # Links to a result
-    "i": "is was are be it's that's equals equal equal_to gives give get gets got makes make "
-    "yields obtain becomes leaves come_to comes_to up_to out_to amounts_to evaluates_to "
-    "simplifies_to results_in arrive_at left_with totals totaling giving sum_to sums_to "
-    "end_up_with end_up_at come_up_with go_with us_with brings_us_to adds_to produces returns "
-    "given_by equivalent_to "
-    "es est ist è é são ergibt lautet égale égal_à igual_a равно равна равен adalah "
-    "是 为 為 等于 等於 得到 足すと は 은 는 هو هي يساوي",
-    "=": r"= ＝ == → ⇒ ⟹ ➡ 🟰 ≈ -> => \to \rightarrow \implies \approx \equiv \hline",
-    ":": ": ：",
-    # Operands
-    "+": r"+ ＋ ➕ × ÷ / ⁄ ^ · ⋅ ∗ √ plus times multiplied_by divided_by added_to subtracted_from "
-    r"\times \cdot \div \over \frac \dfrac \tfrac \sqrt más плюс 加上 加 乘以 乘 减去 减 足す",
-    "-": r"- − – ‐ ‑ ‒ － ﹣ ➖ ˗ ⁻ &minus; &#8722; \textminus minus negative menos moins минус "
-    "负 負 マイナス",
-    "&": "and et und y e и 和 与 と 와 과 و और",
-    "o": "of for de von di между",
-    "t": "to from with by between add adding summing subtract subtracting multiply multiplying "
-    "take taking given when number numbers",
-    # Doubt, correction and denial
-    "|": r"or either ou oder или 或者 或 ± \pm",
-    "!": r"not isn't never than cannot can't unable if whether unless nicht pas не 不是 ≠ != < > "
-    r"≤ ≥ \ne \neq \lt \gt",
-    "X": "wait actually no sorry correction corrected i_mean i_meant rather instead",
-    "Z": "wrong incorrect mistake error oops",
-    # Working, conclusions and checks
-    "W": "ones units tens hundreds thousands digit digits column columns place places carry "
-    "carrying carried borrow borrowing write partial so_far first step steps 个位 十位 百位 进位",
-    "C": "so therefore thus hence finally altogether overall together combining "
-    r"\therefore ∴ donc 所以 因此",
-    "V": "check checking verify verifying verification confirm proof because since explanation "
-    "note",
-    # The start of a new turn, and of what may be a new problem
-    "Q": "q: question: user: human: problem: input: exercise: example: instruction: "
-    "<|im_end|> <|im_start|> <|endoftext|> <|eot_id|> <|user|> <end_of_turn> </s> [inst]",
-    "q": "what what's calculate calculating compute computing solve find evaluate figure_out "
-    "work_out next now another question problem expression exercise example",
-    ".": ". ! ; 。 ！ ； । ۔ …",
-    ",": ", ， 、 ، but",
-    "w": "no_mistake no_mistakes no_error no_errors no_problem",
-    "?": "? ？ ؟",
-    "(": "( （",
-    ")": ") ）",
-    # Words that change nothing; nor does any other that ends in "ly"
-    "": "the a an my our your us you we i it this that then will would should must just indeed "
-    "correct right about around of_course still to_be_exact to_be_precise la le el il die das der "
-    "assistant assistant: think believe sure okay ok yes here here's",
-}
-_SYMBOLS = {
-    word.replace("_", " ") if word[0] != "<" else word: symbol
-    for symbol, words in _WORDS.items()
-    for word in words.split()
-}
-
-# %% ../../../nbs/arithmetic/reading/04_lenient.ipynb #d0d05d78
-_UNSPACED = r"\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"  # scripts whose words need no spaces
-_LETTER = rf"[^\W\d_{_UNSPACED}]"
-
-
-@functools.lru_cache(maxsize=64)
-def _token_pattern(separator: str) -> re.Pattern[str]:
-    word = rf"{_LETTER}++(?:['’]{_LETTER}++)?"
-    phrases = sorted((p for p in _SYMBOLS if not re.fullmatch(rf"\\?{word}", p)), key=len)
-    listed = (
-        re.escape(phrase) + (rf"(?!{_LETTER})" if re.match(_LETTER, phrase[-1]) else "")
-        for phrase in reversed(phrases)
-        if len(phrase) > 1
-    )
-    return re.compile(
-        r"(?P<aside>\d{1,3}-digit|<<[^<>=]{1,300}+=[^<>]{1,300}+>>)"
-        rf"|(?P<number>{numeral_pattern(separator)})(?P<percent> ?\\?%)?"
-        r"|(?P<line>[\n\r\u2028\u2029]\s*+)|(?P<turn>(?<=\n)(?:user|human)(?=\n))"
-        r"|(?P<box>\\(?:boxed|fbox|framebox) ?\{|<(?:final_)?answer>|<\|begin_of_box\|>)"
-        r"|(?P<unbox></(?:final_)?answer>|<\|end_of_box\|>)"
-        r"|(?P<label>(?<!\S)####(?= ?-?\d[\d,]*+ *+(?:\n|$))|\\boxed(?= ))"
-        r"|(?P<rule>[-_=─—]{3,}+)"
-        rf"|(?P<skip>[^\S\n\r]++|\*\*++|{INVISIBLE}|\\[,;:! ()\[\]]|&(?!minus)\w{{2,6}};"
-        r"|\\(?:begin|end|color|textcolor|phantom|hspace)\{[^{}]{0,20}\}(?:\{[rlc@{}]{1,9}\})?"
-        r"|(?<![^\n])> |(?:step|line) \d{1,2}\b|```[a-z]*+|~~[^~\n]{1,300}+~~)"
-        rf"|{'|'.join(listed)}|(?P<tag></?[a-z]{{1,9}}>|<\|\w{{1,20}}\|>)|\\\\|\\?{word}|.",
-        re.IGNORECASE,
+# %% ../../../nbs/arithmetic/reading/04_lenient.ipynb #3f2edec2
+def _is_alone(number: Number) -> bool:
+    begins = re.search(r"(?:\A|\n)[^\w#=+×/^\n]*\Z", number.before)
+    return bool(
+        begins
+        and re.match(r"[ *)]*(?:[.!,(\n。]|\Z)(?![-+×x*] ?#(?:\n|\Z)|#\n[-+×])", number.after)
     )
 
-# %% ../../../nbs/arithmetic/reading/04_lenient.ipynb #580dd943
-class Numeral(NamedTuple):
-    """Where a number stands in the text."""
 
-    start: int  # of its sign, if it has one
-    digits: int  # where its digits start
-    end: int
-    sign: int  # 1, -1, or 0 for a dash that may or may not be a sign
+def _alone(numbers: Sequence[Number]) -> list[Number]:
+    """The number that is alone on the last line or else on the first, and any rivals beside it."""
+    alone = [number for number in numbers if _is_alone(number) and not is_operand(number)]
+    if alone and alone[-1] is numbers[-1] and not re.search(r"\w", numbers[-1].after):
+        return alone if len(alone) == len(numbers) else alone[-1:]
+    opens = alone and alone[0] is numbers[0] and not re.search(r"\w", numbers[0].before)
+    return alone[:1] if opens else []
 
-# %% ../../../nbs/arithmetic/reading/04_lenient.ipynb #7bbd273c
-def _sign(text: str, dash: re.Match[str], digits: int, before: str) -> int:
-    touches = not any(character.isspace() for character in text[dash.end() : digits])
-    previous = text[dash.start() - 1 : dash.start()]
-    if dash[0] == "—":
-        return 1 if not touches or previous.isalpha() else 0 if previous.strip(" \n{=") else -1
-    if dash[0] not in "-–‐‑‒" or before in ("=", "["):
-        return -1
-    if before == "A" and previous == " " and not touches:  # Answer - 579
-        return 1
-    return -1 if touches and not re.match("[A-Za-z]", previous) else 0
-
-# %% ../../../nbs/arithmetic/reading/04_lenient.ipynb #c9b7fe42
-_KINDS = dict(percent="w", line="\n", turn="Q", box="[", unbox="]", label="A", rule="=")
+# %% ../../../nbs/arithmetic/reading/04_lenient.ipynb #bfa4c582
+_OPENS = re.compile(r"[^\w#]*(?:(?:either|about|approximately|the number|[a-z] ?=)\W*)?")
 
 
-def _symbol(token: str) -> str:
-    word = token.lower().replace("’", "'")
-    if word in _SYMBOLS:
-        return _SYMBOLS[word]
-    is_word = word[0].isalnum() and not word.endswith("ly")
-    return "w" if is_word else "\n" if word == "\\\\" else ""
+def _boxed(numbers: Sequence[Number]) -> Number | None:
+    if len(numbers) != 1:
+        return last_result(numbers) if numbers and "=" in numbers[-1].before else None
+    return None if is_operand(numbers[0]) or is_denied(numbers[0]) else numbers[0]
 
-# %% ../../../nbs/arithmetic/reading/04_lenient.ipynb #c4de3680
-def shape_of(text: str, separator: str = "") -> tuple[str, dict[int, Numeral]]:
-    """The symbols of `text`, and the numeral behind each `N`, by its position among them."""
-    shape = ["\n", "\n"]  # so that the first line starts like any other
-    numerals: dict[int, Numeral] = {}
-    braces: list[bool] = []  # for each open brace, whether it began a box
-    dash, starred = None, False
-    for token in _token_pattern(separator).finditer(text):
-        kind, written = token.lastgroup, token[0]
-        if kind in ("aside", "skip", "tag"):
-            continue
-        if kind == "number":
-            start, sign = token.start(), 1
-            if starred and shape[-1] in "N)":
-                shape.append("+")
-            elif dash and (dash[0] == "—" or shape[-2] not in "N)"):
-                sign = _sign(text, dash, start, shape[-2])
-                start = dash.start() if sign < 0 else start
-                shape.pop()
-            elif text[start - 1 : start] == "+" and (len(shape) == 3 or shape[-2] in "i:=["):
-                shape.pop()
-            numerals[len(shape)] = Numeral(start, token.start(), token.end(), sign)
-            symbol = "N"
-        elif kind:
-            symbol = _KINDS[kind]
-            braces += [True] * written.endswith("{")
-        elif written in "{}":
-            braces += [False] * (written == "{")
-            symbol = "]" if written == "}" and braces and braces.pop() else ""
-        elif written in "*xX":
-            starred = True
-            continue
-        else:
-            symbol = "," if written == "—" else _symbol(written)
-        if symbol and not symbol == shape[-1] == "\n":
-            shape.append(symbol)
-            dash, starred = token if symbol == "-" or written == "—" else None, False
-    broke_off = starred and text.count("*") < 2  # at a times sign, not at the end of italics
-    return "".join(shape) + "+" * broke_off, numerals
 
-# %% ../../../nbs/arithmetic/reading/04_lenient.ipynb #775f6d48
-_NOT_AN_ANSWER = (
-    r"\){0,3}(?:\n?\+|-(?:[(N]|$)|=)|[&t]N|i\+",  # an operand
-    r"\n=\n?N|\nN\n[=+N]",  # a row of a sum in columns
-    r"N(?![-+]N=)|\?|i[!Z]|W",  # 12 13, or 12?, or 12 is wrong, or 12 digits
+def _ranked(text: str, number_format: NumberFormat) -> Number | None:
+    start = 0  # of the text in which a line alone or a last result is sought
+    for kind, first, last in candidates(text)[:-1][:100]:
+        numbers = find_numbers(text[:last], number_format, first)
+        if kind == "box":
+            return _boxed(numbers)
+        if numbers and _OPENS.fullmatch(numbers[0].before) and not is_denied(numbers[0]):
+            if not is_operand(numbers[0]) and not numbers[0].after.startswith((" =", "=")):
+                return numbers[0]
+            start = first
+            break
+    if alone := _alone(find_numbers(text, number_format, start)):
+        return alone[-1] if len({number.value for number in alone}) == 1 else None
+    return _from_working(text, number_format, start)
+
+# %% ../../../nbs/arithmetic/reading/04_lenient.ipynb #c24c4304
+_HESITATES = any_of("wait actually sorry correction corrected i_mean i_meant oops no, no. no! no:")
+_WRONG = rf"(?<!no ){any_of('wrong incorrect mistake error')}(?! answer)|(?:that's|that is) not"
+_DOUBT = re.compile(rf"{_HESITATES}|{_WRONG}")
+_CORRECTS = re.compile(
+    rf"(?:{_DOUBT.pattern})(?:\W|{any_of('it s is should be the answer sum result correct')})*+\Z"
 )
-_ALONE = rf"N(?!{'|'.join(_NOT_AN_ANSWER)})"
-_SUM = r"\({0,3}N(?:\){0,3}[-+]\({0,3}N)++\){0,3}"
-_STATED = re.compile(
-    r"\[(?=[^\[\]Nw]*+[Nw])(?P<box>[^\[\]]*+)(?P<closed>\])?"
-    r"|(?:(?<![!ZW])F?A|FS)(?:[to][wtoSqN&+\-]{0,12}+(?=[C,]{0,3}[i:=]))?"
-    rf"(?:[i:=\n][i:=\n,CX(]{{0,5}}+|C?|,(?=N,))(?P<after>{_ALONE})"
-    r"|(?<![-+&t!])(?P<before>N)iF?A"
-    rf"|F[AS][i:=\n]{{1,4}}+(?:{_SUM}=)++(?P<worked>{_ALONE})"
-)
-_BOXED = re.compile(r"(?:.*[=i:]|[^N+!]*+)[\n(]*+(N)[w.)\n]*+", re.DOTALL)
-
-
-def _stated(shape: str, statements: Sequence[re.Match[str]]) -> int | None:
-    """The position of the stated answer, or None if what is stated isn't one number."""
-    last = ([match for match in statements if match[0][0] in "[F"] or statements)[-1]
-    if last["box"] is None:
-        return last.start(last.lastgroup or 0)
-    inside = _BOXED.fullmatch(shape, *last.span("box"))
-    return inside.start(1) if inside and last["closed"] else None
-
-# %% ../../../nbs/arithmetic/reading/04_lenient.ipynb #e284b696
-_OPENING = re.compile(
-    r"\n\n[.,iC(]{0,4}+(N)(?!\n[+=]N|\nN\n[+=N])"
-    r"(?=\)?(?:$|[.,(\nVQ]|-[wi]|N[-+]N=)|(?:[=i]|i?wt{1,2})N[-+&]N\.?$|(?<=^\n\nN)\?$)"
-)
-_ANY_RESULT = re.compile(rf"[i=\[A][i=:\n]{{0,4}}+{_ALONE}")
-_NEW_PROBLEM = re.compile(
-    r"[\].,\n]{0,4}+N[-+](?:N(?:[=?\n]|$)|$)"
-    r"|[^N]{0,40}?[\n.]q[qwtoSi:,.\n]{0,8}+(?:N[.:)]\n?[qit]{0,3})?N[-+&t]N"
+_OR = re.compile(
+    r"#[ ,.(]*"
+    + any_of(r"or ou oder или 或者 或 ± \pm")
+    + r"(?! about| rough| approx)[a-z ]{0,16}\Z"
 )
 
 
-def _without_run_on(shape: str) -> str:
-    opening = _OPENING.match(shape)
-    if (first := opening or _ANY_RESULT.search(shape)) and (
-        turn := shape.find("Q", first.end())
-    ) > 0:
-        shape = shape[:turn]
-    answer = opening or _STATED.search(shape) or re.match(r"\n\nN[-+]N=N(?=\.?\nq)", shape)
-    if not answer:
-        return shape
-    head, tail = shape[: answer.end()], shape[answer.end() :]
-    boxed_step = head.endswith("]") and "F" not in head and ("F" in tail or "W" in head)
-    goes_on = boxed_step or "X" in tail or "Z" in tail
-    return head if _NEW_PROBLEM.match(tail) and not goes_on else shape
-
-# %% ../../../nbs/arithmetic/reading/04_lenient.ipynb #685ecb42
-class _Result(NamedTuple):
-    position: int
-    digits: str
-    lead: str  # the shape since the sentence began, or since the last result
-    operands: list[str]
-    is_step: bool  # it speaks of digits, carries and the like
+def _corrects(number: Number) -> bool:
+    return bool(re.match(r" ?(?:[.!,(\n]|\Z)", number.after) and _CORRECTS.search(number.before))
 
 
-_RESULT = re.compile(
-    rf"(?:(?<![!Z][AS])(?<!q)[i=:][i=:\n,C(]{{0,4}}+|!N,{{1,2}}|[AS]|So(?=N[.\n])"
-    rf"|[\n?C],?(?=N(?:[.,\n(]|w{{0,3}}S?\.?$|iF?[Sq])))({_ALONE})"
-)
-_SENTENCE_END = re.compile(r"[.?]|(?<![i:=,C])\n(?![=+])")
-_THEN_WORKING = re.compile(r"N[,&wiC]{0,4}W")
-
-
-def _results(shape: str, digits: Mapping[int, str]) -> list[_Result]:
-    results, start = [], 0
-    for match in _RESULT.finditer(shape):
-        at = match.start(1)
-        start = max(
-            (end.end() for end in _SENTENCE_END.finditer(shape, start, at + 1)), default=start
-        )
-        lead = shape[start:at]
-        operands = [digits[place] for place in range(start, at) if shape[place] == "N"]
-        is_step = "W" in lead or bool(_THEN_WORKING.match(shape, at))
-        results.append(_Result(at, digits[at], lead, operands, is_step))
-        start = at + 1
-    return results
-
-# %% ../../../nbs/arithmetic/reading/04_lenient.ipynb #547556ce
-def _by_place(result: _Result) -> bool:
-    """Whether it combines single places, as `20+50=70` does."""
-    return len(result.operands) == 2 and all(len(n.rstrip("0")) <= 1 for n in result.operands)
-
-
-def _concludes(last: _Result, earlier: Sequence[_Result], problem: Sequence[str]) -> bool:
-    if re.search("[CX]", last.lead) or (problem and sorted(last.operands) == sorted(problem)):
-        return True
-    if not last.operands:
-        return bool(earlier[-1].operands or earlier[-1].is_step)
-    parts = [number.rstrip("0") for number in earlier[0].operands]
-    whole = _by_place(earlier[0]) and len(last.operands) == 2 and not _by_place(last)
-    working = {earlier[0].digits}  # a first result that is whole may be followed by other problems
-    for result in earlier:
-        if earlier[0].is_step or _by_place(earlier[0]) or not working.isdisjoint(result.operands):
-            working.add(result.digits)
-    builds = not working.isdisjoint(last.operands)
-    return builds or (whole and all(map(str.__contains__, last.operands, parts)))
-
-# %% ../../../nbs/arithmetic/reading/04_lenient.ipynb #27072f3e
-def _from_results(shape: str, digits: Mapping[int, str], results: Sequence[_Result]) -> int | None:
-    first, *later = results
-    posed = re.search(r"(N)[-+&t](N)", shape[: first.position])
-    problem = [digits[posed.start(1)], digits[posed.start(2)]] if posed else []
-    last = results[-1]
-    unfinished = re.search(r"N[-+&]|[AS][i:=]$", shape[last.position + 1 :])
-    if later and not last.is_step and _concludes(last, results[:-1], problem):
-        return None if unfinished and not re.search("[CX]", last.lead) else last.position
-    whole = sorted(first.operands[-2:]) == sorted(problem) or "=" in first.lead[:-2]
-    after = {digits[at] for at in range(first.position + 1, len(shape)) if shape[at] == "N"}
-    if first.is_step or (problem and first.operands and not whole):
-        return None
-    if not later:
-        doubtful = first.digits in after or _by_place(first)
-        listed = first.lead.endswith("ti") and shape[first.position + 1 :].startswith("&")
-        return None if (unfinished and doubtful) or (listed and not problem) else first.position
-    rivals = any(not other.operands and other.digits != first.digits for other in later)
-    if (_by_place(first) and _by_place(later[0])) or (rivals and not first.operands):
-        return None
-    return None if any(first.digits in other.operands for other in later) else first.position
-
-# %% ../../../nbs/arithmetic/reading/04_lenient.ipynb #1e798486
-_RESTATED = re.compile(
-    r"[^N!WZ]*+(N)[-+&tw]{0,3}+(N)[wqiSCto&,.?]{0,12}(?:[wq.]|[Si]t|iX)(N)w{0,6}+(?:\.[^N]*+|\n?)"
-)
-_LONE = re.compile(rf"(?<![-+&ot|N])(?<![-+]\(|qi)(?!(?<=q)N$){_ALONE}(?![&t]|w{{1,2}}t$)")
-_SET_OFF = re.compile(r"[^Z]*[\n,.](N)(?:[.,\n][^Z]*+)?")
-
-
-def _unlinked(shape: str, digits: Mapping[int, str]) -> int | None:
-    if restated := _RESTATED.fullmatch(shape):
-        *operands, result = (digits[restated.start(group)] for group in (1, 2, 3))
-        fits = result not in operands and len(result) >= min(map(len, operands))
-        a_part = shape.endswith("N") and result.endswith("000")  # "... and split them into 2000"
-        return restated.start(3) if fits and not a_part else None
-    if len({digits[at] for at, symbol in enumerate(shape) if symbol == "N"}) != 1:
-        return None
-    if re.search("[!WXZ]", shape):
-        set_off = shape.count("N") == 1 and "W" not in shape and _SET_OFF.fullmatch(shape)
-        return set_off.start(1) if set_off else None
-    return lone.start() if (lone := _LONE.search(shape)) else None
-
-# %% ../../../nbs/arithmetic/reading/04_lenient.ipynb #ff107562
-def _unannounced(shape: str, digits: Mapping[int, str]) -> int | None:
-    if opening := _OPENING.match(shape):
-        first = opening.start(1)
-        rivals = re.finditer(r"(?<=[\n,])N(?=\.?(?:[\n,]|$))", shape)
-        return first if all(digits[rival.start()] == digits[first] for rival in rivals) else None
-    results = _results(shape, digits)
-    if not results:
-        return _unlinked(shape, digits)
-    # What follows "because" or "check" only supports an answer that was already given.
-    if (aside := shape.find("V", results[0].position)) > 0:
-        given = [result for result in results if result.position < aside]
-        if (position := _from_results(shape[:aside], digits, given)) is not None:
-            return position
-    named = [result for result in results if "S" in result.lead and not result.is_step]
-    if len(named) == 1 and not named[0].operands and "C" not in shape[named[0].position :]:
-        return named[0].position
-    return _from_results(shape, digits, results)
-
-# %% ../../../nbs/arithmetic/reading/04_lenient.ipynb #c6abdcb9
-_CORRECTION = re.compile(rf"(?:X|Z(?!A))[,.:\-iAS\n]{{0,6}}+({_ALONE})(?=[.,\n(]|$)")
-_WITHDRAWN = re.compile(
-    r"(?:[\],.(]{0,3}\|[wt,]{0,4}\[?|,(?=N\.?$))(N)|[\].,\n]{1,3}[Xwi,.]{0,4}(?:Z(?!A)|i!(?![Nw]))"
-)
-
-
-def _after_second_thoughts(shape: str, digits: Mapping[int, str], position: int) -> int | None:
-    for correction in _CORRECTION.finditer(shape, position):
-        position = correction.start(1)
-    withdrawn = _WITHDRAWN.match(shape, position + 1)
-    if withdrawn and digits.get(withdrawn.start(1)) != digits[position]:
-        return None
-    if shape.endswith(("|", "|["), 0, position):
-        return None
-    if doubt := re.compile("X|Z(?!A)").search(shape, position):
-        later = [digits[at] for at in range(doubt.end(), len(shape)) if shape[at] == "N"]
-        reached = (digits[match.start(1)] for match in _RESULT.finditer(shape, doubt.end()))
-        if digits[position] not in later and len(digits[position]) in map(len, reached):
+def _second_thoughts(answer: Number, numbers: Sequence[Number]) -> Number | None:
+    """What becomes of `answer`, which is one of `numbers`."""
+    for number in numbers:
+        if number.start == answer.start or (number.start > answer.start and _corrects(number)):
+            answer = number
+    for first, second in pairwise(numbers):
+        if answer in (first, second) and first.value != second.value and _OR.search(second.before):
             return None
-    return position
-
-# %% ../../../nbs/arithmetic/reading/04_lenient.ipynb #67bfa468
-def _reading(text: str, numeral: Numeral, number_format: NumberFormat) -> Reading | None:
-    start, digits, end, sign = numeral
-    if not sign or not stands_apart(text, digits, end, signed=start < digits):
+    if re.match(rf" ?[.!,\n][^#]{{0,24}}?(?:{_WRONG})(?! #)", answer.after):
         return None
-    value = numeral_value(text[digits:end], number_format)
-    return None if value is None else Reading(sign * value, text[start:end], start)
+    later = [number for number in numbers if number.start > answer.start]
+    if _DOUBT.search(answer.after) and answer.value not in (number.value for number in later):
+        reached = (result.number.value for result in results(later) if result.is_firm)
+        return None if any(len(str(n)) == len(str(answer.value)) for n in reached) else answer
+    return answer
 
-# %% ../../../nbs/arithmetic/reading/04_lenient.ipynb #a1a66d3b
-_NOT_DIGITS = re.compile(r"\D+")
-_LIST_MARKER = re.compile(r"^[ *#]{0,6}\d{1,2}[.)](?=\** +\S)", re.MULTILINE)
+# %% ../../../nbs/arithmetic/reading/04_lenient.ipynb #82fc2e30
+def _goes_on(answer: Number, before: Sequence[Number], after: Sequence[Number]) -> bool:
+    """Whether the numbers `after` an answer have to do with it, or with the numbers `before`."""
+    operands = [number.value for number in after if is_operand(number)]
+    earlier = {number.value for number in before if is_operand(number)}
+    returns = not earlier.isdisjoint(operands[:2]) or (
+        bool(operands) and earlier >= {*operands[-2:]}
+    )
+    corrects = any(_DOUBT.search(number.after) for number in (before[-1], *after))
+    return answer.value in operands or returns or corrects
+
+# %% ../../../nbs/arithmetic/reading/04_lenient.ipynb #a32d0251
+_ASKS = rf"(?:\n|[.!] )(?:now|next)?,? ?{any_of('what_is calculate compute solve evaluate')}:? \Z"
+_BEGINS = re.compile(rf"{_ASKS}|(?:#,? |[.!] |\n|\nthe \w+ of )\Z")
+_CALCULATES = re.compile(rf" ?(?:{OPERATOR}|and) ?(?:#|\Z)")
+
+
+def _ends_before(at: int, numbers: Sequence[Number], text: str, form: NumberFormat) -> bool:
+    """Whether the reply is over when the calculation that opens with `numbers[at]` begins."""
+    head, tail = text[: numbers[at].start], text[numbers[at].start :]
+    found = {result.number.start: result for result in results(numbers)}
+    answer = _ranked(head, form)
+    result = answer and found.get(answer.start)
+    if not result or result.is_step or _goes_on(result.number, numbers[:at], numbers[at:]):
+        return False
+    opens = at == 1 and not re.search(r"\w", numbers[0].before)
+    if has_box(tail) and not (opens or has_box(head)):
+        return False
+    if opens or (len(candidates(head)) > 1 and not result.operands):
+        return True
+    later = (other for start, other in found.items() if start >= len(head))
+    only_sums = all(r.operands and not (r.concluded or r.is_step) for r in later)
+    return result.is_firm and (only_sums or bool(re.search(_ASKS, numbers[at].before)))
+
+
+def _without_run_on(text: str, number_format: NumberFormat) -> str:
+    numbers = find_numbers(text, number_format, 0)
+    starts = [
+        at
+        for at, number in enumerate(numbers)
+        if at and _CALCULATES.match(number.after) and _BEGINS.search(number.before)
+    ]
+    after_an_answer = (
+        at
+        for previous, at in pairwise([0, *starts])
+        if not previous or len(candidates(text[numbers[previous].start : numbers[at].start])) > 1
+    )
+    for at in islice(after_an_answer, 5):
+        if _ends_before(at, numbers, text, number_format):
+            return text[: numbers[at].start]
+    return text
+
+# %% ../../../nbs/arithmetic/reading/04_lenient.ipynb #10ddaae1
+_LONGEST, _AROUND = 20_000, 4_200  # characters; the longest number fits on either side
+
+
+def _excerpt(text: str) -> Sequence[int]:
+    """The positions of the characters of `text` that are read."""
+    first, last = re.search(r"\d", text), re.search(r"\d", text[::-1])
+    if not first or not last:
+        return range(0)
+    marks = [first.start(), len(text) - last.end(), *map(text.rfind, ["boxed", "nswer"])]
+    near = (range(max(mark - _AROUND, 0), min(mark + _AROUND, len(text))) for mark in marks)
+    return sorted({position for positions in near for position in positions})
+
+# %% ../../../nbs/arithmetic/reading/04_lenient.ipynb #f6a93f78
 _BROKEN_RUN_ON = re.compile(r"(\s*+[-−]?\d[\d,. ]*+)\n\n\d[\d,. ]*+")  # cut off before its operator
 
 
-def read_leniently(text: str, number_format: NumberFormat) -> Reading | None:
-    """The answer in `text`, with its position."""
-    if text.isascii() and text.isdigit():
-        number = to_integer(text)
-        return None if number is None else Reading(number, text, 0)
-    text = abridged(without_thinking(text))
-    if broken := _BROKEN_RUN_ON.fullmatch(text):
-        text = broken[1]
-    if (marker := _LIST_MARKER.search(text)) and marker[0].strip(" *#.)") == "1":
-        text = _LIST_MARKER.sub(lambda match: " " * len(match[0]), text)
-    shape, numerals = shape_of(text, number_format.separator)
-    shape = _without_run_on(shape)
-    digits = {at: _NOT_DIGITS.sub("", text[n.digits : n.end]) for at, n in numerals.items()}
-    statements = list(_STATED.finditer(shape))
-    position = _stated(shape, statements) if statements else _unannounced(shape, digits)
-    if position is not None:
-        position = _after_second_thoughts(shape, digits, position)
-    return None if position is None else _reading(text, numerals[position], number_format)
+def _is_over(number_format: NumberFormat, before: str, after: str) -> bool:
+    """Whether a reply is complete `before` a label such as "Question:"."""
+    before = _blanked(_ASIDE, before)
+    answer = _ranked(before, number_format)
+    if not answer or len(candidates(before)) > 1:
+        return bool(answer)
+    return not _goes_on(answer, *(find_numbers(part, number_format, 0) for part in (before, after)))
+
+
+def _answer(text: str, number_format: NumberFormat) -> Number | None:
+    text = own_turn(_without_noise(text), functools.partial(_is_over, number_format))
+    broken = _BROKEN_RUN_ON.fullmatch(text)
+    text = broken[1] if broken else _without_run_on(text, number_format)
+    if (answer := _ranked(text, number_format)) is None:
+        return None
+    return _second_thoughts(answer, find_numbers(text, number_format, max(answer.start - 200, 0)))
+
+# %% ../../../nbs/arithmetic/reading/04_lenient.ipynb #351acecf
+def read_leniently(reply: str, number_format: NumberFormat) -> Reading | None:
+    """The answer in `reply`, with its position."""
+    if re.fullmatch(r"[1-9][0-9]{0,99}|[1-9][0-9]{0,2}(?:,[0-9]{3}){1,30}", reply):
+        return Reading(int(reply.replace(",", "")), reply, 0)
+    text = without_thinking(reply)
+    read = range(len(text)) if len(text) <= _LONGEST else _excerpt(text)
+    answer = _answer(
+        text if len(read) == len(text) else "".join(text[i] for i in read), number_format
+    )
+    if answer is None or answer.value is None:
+        return None
+    start, end = read[answer.start], read[answer.end - 1] + 1
+    return Reading(answer.value, reply[start:end], start)
 
 # %% ../../../nbs/arithmetic/reading/04_lenient.ipynb #5ea7cf0e
 def extract_answer(

@@ -5,39 +5,44 @@
 # %% auto #0
 __all__ = ['first_literal', 'verdict']
 
-# %% ../../../nbs/retrieval/scoring/00_verdicts.ipynb #38bb2d90
+# %% ../../../nbs/retrieval/scoring/00_verdicts.ipynb #28369c4f
 import ast
 import math
 import re
 import warnings
 from collections.abc import Collection
 
+from ...probing.answers import find_answer
 from ...probing.probe import Score
 
-# %% ../../../nbs/retrieval/scoring/00_verdicts.ipynb #f84d7f38
-_TOKEN = re.compile(
-    r"""
-      (?P<literal>
-          [rubfRUBF]{0,2} (?: \"\"\" (?:(?!\"\"\")[^\\]|\\.)*+ \"\"\"
+# %% ../../../nbs/retrieval/scoring/00_verdicts.ipynb #be306f2b
+_LITERAL = re.compile(
+    r"""  [rubfRUBF]{0,2} (?: \"\"\" (?:(?!\"\"\")[^\\]|\\.)*+ \"\"\"
                             | ''' (?:(?!''')[^\\]|\\.)*+ '''
                             | (?!\"\"\") " (?:[^"\\\n]|\\.)*+ "
                             | (?!''') ' (?:[^'\\\n]|\\.)*+ ' )
         | -? \.? [0-9] \w*+ (?:\.[0-9]\w*+)? (?:(?<=[eE])[-+][0-9]+)?
-        | (?:True|False|None) \b )
-    | (?P<unclosed> ["'] )
+        | (?:True|False|None) \b """,
+    re.VERBOSE | re.DOTALL,
+)
+_TOKEN = re.compile(
+    rf"""(?P<literal> {_LITERAL.pattern} ) | (?P<unclosed> ["'] )
     | \w++ (?:'(?=\w))?  # a name, or a word of prose with its apostrophe
     | \# [^\n]*
     """,
     re.VERBOSE | re.DOTALL,
 )
 
-# %% ../../../nbs/retrieval/scoring/00_verdicts.ipynb #797044f4
+
+def _first_in_code(reply: str) -> re.Match[str] | None:
+    token = next((token for token in _TOKEN.finditer(reply) if token.lastgroup), None)
+    return token if token and token["literal"] else None
+
+# %% ../../../nbs/retrieval/scoring/00_verdicts.ipynb #9ffc5b6c
 def first_literal(reply: str) -> str | None:
     """The first Python literal in `reply`, as it is written there."""
-    for token in _TOKEN.finditer(reply):
-        if token.lastgroup:
-            return token["literal"]
-    return None
+    found = _first_in_code(reply)
+    return found[0] if found else None
 
 # %% ../../../nbs/retrieval/scoring/00_verdicts.ipynb #e06b2dc9
 def _value(literal: str | None) -> str | int | float | None:
@@ -57,10 +62,41 @@ def is_right(reply_text: str, expected: str) -> bool:
     value = _value(first_literal(reply_text))
     return value is not None and value == _value(first_literal(expected))
 
-# %% ../../../nbs/retrieval/scoring/00_verdicts.ipynb #0e270c7f
+# %% ../../../nbs/retrieval/scoring/00_verdicts.ipynb #43b944d1
+_PLACES = [
+    re.compile(before, re.IGNORECASE)
+    for before in (
+        r"\A[\s`*]*(?:python\s*)?\Z",  # at the very start, as a completion would be
+        r"\bassert\b[^\n]*==\s*\Z",
+        r"\b(?:so|therefore|thus|hence|giving|together|finally)\b[^\n.\"']*\Z",
+        r"(?:\b(?:returns?|is|be)|[=:])[\s`*]*\Z",
+        r"",
+    )
+]
+_IN_PROSE = re.compile(
+    rf"""(?i:step|line)[ ]\d++ | ^[ *#]{{0,9}}+\d{{1,2}}[.)](?=\**[ ]\S)  # numbering
+    | (?<![\w\\])(?P<literal> {_LITERAL.pattern} ) | \w++""",
+    re.VERBOSE | re.DOTALL | re.MULTILINE,
+)
+
+
+def _best_in_prose(text: str) -> re.Match[str] | None:
+    literals = [token for token in _IN_PROSE.finditer(text) if token["literal"]]
+    for place in _PLACES:
+        for literal in literals[:100]:
+            if place.search(text[: literal.start()].lstrip()[-200:]):
+                return literal
+    return None
+
+
+def find_literal(reply: str, *, chat: bool = False) -> re.Match[str] | None:
+    """The literal that is the answer of `reply`, and where it stands."""
+    return find_answer(reply, _LITERAL, _best_in_prose) if chat else _first_in_code(reply)
+
+# %% ../../../nbs/retrieval/scoring/00_verdicts.ipynb #7bda2b84
 VERDICTS = {
     "right": "The expected value",
-    "distractor": "A distractor's value, or two of them joined",
+    "distractor": "The value of a distractor or a decoy, or two of them joined",
     "swapped": "The two halves of the value, in the other order",
     "partial": "Part of the value: a run of three or more characters, or one whole half",
     "near_copy": "The value with up to a fifth of it changed, or with more text around it",
@@ -81,17 +117,19 @@ def _within_edits(first: str, second: str, limit: int) -> bool:
         above = row
     return above[-1] <= limit
 
-# %% ../../../nbs/retrieval/scoring/00_verdicts.ipynb #7bc6a6a9
+# %% ../../../nbs/retrieval/scoring/00_verdicts.ipynb #0819a5c8
 def verdict(
     reply_text: str,
     expected: str,  # a literal, as in a record's metadata
     distractors: Collection[str] = (),  # the literals that distractors return
+    *,
+    chat: bool = False,  # read the reply as a chat model's: past its thinking and its prose
 ) -> str:
     """`right`, or the kind of mistake that `reply_text` makes."""
-    literal = first_literal(reply_text)
+    literal = find_literal(reply_text, chat=chat)
     if literal is None:
         return "no_literal"
-    given, wanted = _value(literal), _value(first_literal(expected))
+    given, wanted = _value(literal[0]), _value(first_literal(expected))
     if given is None:
         return "other_literal"
     if given == wanted:
@@ -111,11 +149,14 @@ def verdict(
         return "partial"
     return "other_literal"
 
-# %% ../../../nbs/retrieval/scoring/00_verdicts.ipynb #8116c9b3
-def score_literal(reply_text: str, expected: str, distractors: Collection[str]) -> Score:
+# %% ../../../nbs/retrieval/scoring/00_verdicts.ipynb #1de6a9de
+def score_literal(
+    reply_text: str, expected: str, distractors: Collection[str], *, chat: bool = False
+) -> Score:
     """The score of a reply, with its verdict for the reason."""
-    kind = verdict(reply_text, expected, distractors)
-    return Score(kind == "right", first_literal(reply_text), kind)
+    kind = verdict(reply_text, expected, distractors, chat=chat)
+    literal = find_literal(reply_text, chat=chat)
+    return Score(kind == "right", literal[0] if literal else None, kind)
 
 # %% ../../../nbs/retrieval/scoring/00_verdicts.ipynb #8ce00759
 def any_right(n: int, c: int, k: int) -> float:

@@ -12,7 +12,7 @@ from collections.abc import Sequence
 from itertools import islice, pairwise
 
 from ..asking.formatting import NumberFormat, parse_format
-from .numerals import Number, find_numbers
+from .numerals import Numeral, find_numbers
 from .strict import Reading
 from tokcounts.arithmetic.reading.working import (
     CONCLUSION,
@@ -49,21 +49,22 @@ _GOING_ON = rf"{CONCLUSION}|{any_of('next now then')}"
 _ASIDE = re.compile(
     rf"""(?<=[\w.*$][ ])\([^()\n]{{1,300}}+\)(?![ ]?(?:{OPERATOR}|=))
        | {_CHECK} \D{{0,200}}+ (?:(?!\n\n|{_GOING_ON})[^)])*+
-       | \b(?:because|since|note|estimat\w+|warm-up|for[ ]example|e\.g\.|confidence|let[ ]me[ ]know)\b
+       | \b(?:because|since|note|estimat\w+|warm-up|for[ ]example|e\.g\.|confidence
+            |let[ ]me[ ]know)\b
          (?:(?!\b(?:so|then|we)\b)[^.,\n]|[.,]\d)*+
        | \b(?:about|around|roughly|approximately)[ ][\d,.]++""",
     re.IGNORECASE | re.VERBOSE,
 )
 
 
-def _from_working(text: str, number_format: NumberFormat, start: int = 0) -> Number | None:
+def _from_working(text: str, number_format: NumberFormat, start: int = 0) -> Numeral | None:
     numbers = find_numbers(_blanked(_ASIDE, text), number_format, start)
     if all(result.is_step for result in results(numbers)):
         numbers = find_numbers(text, number_format, start)
     return last_result(numbers)
 
 # %% ../../../nbs/arithmetic/reading/04_lenient.ipynb #3f2edec2
-def _is_alone(number: Number) -> bool:
+def _is_alone(number: Numeral) -> bool:
     begins = re.search(r"(?:\A|\n)[^\w#=+×/^\n]*\Z", number.before)
     return bool(
         begins
@@ -71,7 +72,7 @@ def _is_alone(number: Number) -> bool:
     )
 
 
-def _alone(numbers: Sequence[Number]) -> list[Number]:
+def _alone(numbers: Sequence[Numeral]) -> list[Numeral]:
     """The number that is alone on the last line or else on the first, and any rivals beside it."""
     alone = [number for number in numbers if _is_alone(number) and not is_operand(number)]
     if alone and alone[-1] is numbers[-1] and not re.search(r"\w", numbers[-1].after):
@@ -83,13 +84,13 @@ def _alone(numbers: Sequence[Number]) -> list[Number]:
 _OPENS = re.compile(r"[^\w#]*(?:(?:either|about|approximately|the number|[a-z] ?=)\W*)?")
 
 
-def _boxed(numbers: Sequence[Number]) -> Number | None:
+def _boxed(numbers: Sequence[Numeral]) -> Numeral | None:
     if len(numbers) != 1:
         return last_result(numbers) if numbers and "=" in numbers[-1].before else None
     return None if is_operand(numbers[0]) or is_denied(numbers[0]) else numbers[0]
 
 
-def _ranked(text: str, number_format: NumberFormat) -> Number | None:
+def _ranked(text: str, number_format: NumberFormat) -> Numeral | None:
     start = 0  # of the text in which a line alone or a last result is sought
     for kind, first, last in candidates(text)[:-1][:100]:
         numbers = find_numbers(text[:last], number_format, first)
@@ -118,11 +119,11 @@ _OR = re.compile(
 )
 
 
-def _corrects(number: Number) -> bool:
+def _corrects(number: Numeral) -> bool:
     return bool(re.match(r" ?(?:[.!,(\n]|\Z)", number.after) and _CORRECTS.search(number.before))
 
 
-def _second_thoughts(answer: Number, numbers: Sequence[Number]) -> Number | None:
+def _second_thoughts(answer: Numeral, numbers: Sequence[Numeral]) -> Numeral | None:
     """What becomes of `answer`, which is one of `numbers`."""
     for number in numbers:
         if number.start == answer.start or (number.start > answer.start and _corrects(number)):
@@ -139,7 +140,7 @@ def _second_thoughts(answer: Number, numbers: Sequence[Number]) -> Number | None
     return answer
 
 # %% ../../../nbs/arithmetic/reading/04_lenient.ipynb #82fc2e30
-def _goes_on(answer: Number, before: Sequence[Number], after: Sequence[Number]) -> bool:
+def _goes_on(answer: Numeral, before: Sequence[Numeral], after: Sequence[Numeral]) -> bool:
     """Whether the numbers `after` an answer have to do with it, or with the numbers `before`."""
     operands = [number.value for number in after if is_operand(number)]
     earlier = {number.value for number in before if is_operand(number)}
@@ -155,7 +156,7 @@ _BEGINS = re.compile(rf"{_ASKS}|(?:#,? |[.!] |\n|\nthe \w+ of )\Z")
 _CALCULATES = re.compile(rf" ?(?:{OPERATOR}|and) ?(?:#|\Z)")
 
 
-def _ends_before(at: int, numbers: Sequence[Number], text: str, form: NumberFormat) -> bool:
+def _ends_before(at: int, numbers: Sequence[Numeral], text: str, form: NumberFormat) -> bool:
     """Whether the reply is over when the calculation that opens with `numbers[at]` begins."""
     head, tail = text[: numbers[at].start], text[numbers[at].start :]
     found = {result.number.start: result for result in results(numbers)}
@@ -216,7 +217,7 @@ def _is_over(number_format: NumberFormat, before: str, after: str) -> bool:
     return not _goes_on(answer, *(find_numbers(part, number_format, 0) for part in (before, after)))
 
 
-def _answer(text: str, number_format: NumberFormat) -> Number | None:
+def _answer(text: str, number_format: NumberFormat) -> Numeral | None:
     text = own_turn(_without_noise(text), functools.partial(_is_over, number_format))
     broken = _BROKEN_RUN_ON.fullmatch(text)
     text = broken[1] if broken else _without_run_on(text, number_format)

@@ -140,7 +140,7 @@ _DASH = re.compile(
 
 
 def _sign(text: str, digits: int) -> tuple[int | None, int]:
-    """1, -1 or None if in doubt, for the numeral at `digits`; and where it starts, sign included."""
+    """The sign of the numeral at `digits` (None if in doubt), and its start with that sign."""
     dash = _DASH.search(text, max(digits - 16, 0), digits)
     if not dash:
         return 1, digits
@@ -176,7 +176,7 @@ def _rendered(text: str) -> str:
 _AT_EACH_END, _CONTEXT = 250, 160  # numbers, and characters on each side of one
 
 
-class Number(NamedTuple):
+class Numeral(NamedTuple):
     """A number in a reply."""
 
     value: int | None  # None unless it is an integer beyond doubt
@@ -191,17 +191,17 @@ def _number_pattern(separator: str) -> re.Pattern[str]:
     return re.compile(rf"(?x:{_SCIENTIFIC})|{numeral_pattern(separator)}")
 
 
-def _located(text: str, numeral: re.Match[str], number_format: NumberFormat) -> Number:
+def _located(text: str, numeral: re.Match[str], number_format: NumberFormat) -> Numeral:
     (digits, end), (sign, start) = numeral.span(), _sign(text, numeral.start())
     if sign is None or not stands_apart(text, digits, end, signed=start < digits):
-        return Number(None, start, end, "", "")
+        return Numeral(None, start, end, "", "")
     scientific = numeral["power"] is not None
     value = _scientific_value(numeral) if scientific else numeral_value(numeral[0], number_format)
-    return Number(None if value is None else sign * value, start, end, "", "")
+    return Numeral(None if value is None else sign * value, start, end, "", "")
 
 # %% ../../../nbs/arithmetic/reading/09_numerals.ipynb #6fa7ce7b
 @functools.lru_cache(maxsize=8)  # each step of the reader asks again
-def find_numbers(text: str, number_format: NumberFormat, start: int) -> tuple[Number, ...]:
+def find_numbers(text: str, number_format: NumberFormat, start: int) -> tuple[Numeral, ...]:
     """The numbers of `text` from position `start` on."""
     numerals = list(_number_pattern(number_format.separator).finditer(text, start))
     del numerals[_AT_EACH_END:-_AT_EACH_END]

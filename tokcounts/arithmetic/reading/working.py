@@ -11,7 +11,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from .numerals import Number
+from .numerals import Numeral
 
 # %% ../../../nbs/arithmetic/reading/10_working.ipynb #e81c3dbe
 def any_of(words: str) -> str:
@@ -72,7 +72,7 @@ _WORDS_AFTER = re.compile(rf" ?(?:{_PAIRING} ?#|(?:[a-z]+ )?{_PAIRING}\Z|[)]? ?=
 
 
 @functools.lru_cache(maxsize=1024)  # each rule asks again
-def is_operand(number: Number) -> bool:
+def is_operand(number: Numeral) -> bool:
     """Whether something is computed from `number`."""
     if _OPERATOR_BEFORE.search(number.before) or _OPERATOR_AFTER.match(number.after):
         return True
@@ -85,15 +85,15 @@ _SENTENCE_END = re.compile(r"[.!?;](?!\S)|[。！？；।]|(?<![-:=,])\n(?![=+]
 _CLAUSE_END = re.compile(rf"{_SENTENCE_END.pattern}|[,，—]|\bbut\b|\band\b(?! #)|{CONCLUSION}")
 
 
-def _since(boundary: re.Pattern[str], number: Number) -> str:
+def _since(boundary: re.Pattern[str], number: Numeral) -> str:
     return boundary.split(number.before)[-1]
 
 
-def _until(boundary: re.Pattern[str], number: Number) -> str:
+def _until(boundary: re.Pattern[str], number: Numeral) -> str:
     return boundary.split(number.after, maxsplit=1)[0]
 
 
-def is_denied(number: Number) -> bool:
+def is_denied(number: Numeral) -> bool:
     """Whether the reply denies `number`, or only supposes it or asks about it."""
     asked = number.before and re.match(r"[^#.,\n]{0,20}\?", number.after)
     called_wrong = re.match(rf" (?:is|was) (?:{_DENIAL})", number.after)
@@ -104,7 +104,7 @@ def is_denied(number: Number) -> bool:
 class Result(NamedTuple):
     """A number that is neither an operand nor denied."""
 
-    number: Number
+    number: Numeral
     sentence: int  # where the first number of its sentence starts
     operands: list[int | None]  # that it is computed from
     named: bool
@@ -121,7 +121,7 @@ _NAMED = re.compile(rf"{_RESULT_NAME}|{_YIELDS}[^#]*\Z")
 _NAMED_AFTER = re.compile(rf"\W* (?:is|equals) (?:(?:the|our|my) (?:\w+ )?{_RESULT_NAME}|what|#)")
 
 
-def _result(number: Number, first: int, operands: list[int | None]) -> Result:
+def _result(number: Numeral, first: int, operands: list[int | None]) -> Result:
     sentence, linked = _since(_SENTENCE_END, number), bool(_LINKED.search(number.before))
     named = (linked and _NAMED.search(sentence)) or _NAMED_AFTER.match(number.after)
     lead = sentence if linked and operands else sentence.rpartition("#")[2]
@@ -152,7 +152,7 @@ def _is_step(result: Result, all_operands: set[int | None], earlier: set[int | N
     return is_bare and is_a_part and earlier.isdisjoint(operands)
 
 # %% ../../../nbs/arithmetic/reading/10_working.ipynb #8a88e39a
-def results(numbers: Sequence[Number]) -> Iterator[Result]:
+def results(numbers: Sequence[Numeral]) -> Iterator[Result]:
     """Those of `numbers` that may be an answer."""
     all_operands = {number.value for number in numbers if is_operand(number)}
     earlier: set[int | None] = set()
@@ -185,7 +185,7 @@ def _is_given(result: Result) -> bool:
     return not (result.operands or is_linked) and bool(_GIVEN.search(clause))
 
 # %% ../../../nbs/arithmetic/reading/10_working.ipynb #e050ae2d
-def _breaks_off(last: Result, numbers: Sequence[Number]) -> bool:
+def _breaks_off(last: Result, numbers: Sequence[Numeral]) -> bool:
     """Whether the reply ends in the middle of a later calculation or statement."""
     end = numbers[-1]
     if re.search(rf"(?:{_RESULT_NAME} (?:is|=)|:)\Z", end.after):
@@ -193,7 +193,7 @@ def _breaks_off(last: Result, numbers: Sequence[Number]) -> bool:
     return bool(last.number.before) and is_operand(end) and not re.search(r"[.!)]", end.after)
 
 
-def _strays(last: Result, found: Sequence[Result], numbers: Sequence[Number]) -> bool:
+def _strays(last: Result, found: Sequence[Result], numbers: Sequence[Numeral]) -> bool:
     """Whether the reply poses a problem, and `last` neither solves it nor builds on a result."""
     posed = {number.value for number in numbers[:2] if is_operand(number)}
     if (
@@ -209,14 +209,14 @@ def _strays(last: Result, found: Sequence[Result], numbers: Sequence[Number]) ->
 _REFUSAL = re.compile(r"can't|cannot|sorry")
 
 
-def _fits(number: Number, numbers: Sequence[Number]) -> bool:
+def _fits(number: Numeral, numbers: Sequence[Numeral]) -> bool:
     """Whether `number` is none of the operands, and no shorter than them all."""
     operands = [str(other.value) for other in numbers if is_operand(other)]
     shortest = min(map(len, operands), default=0)
     return str(number.value) not in operands and len(str(number.value)) >= shortest
 
 
-def _mentioned(found: Sequence[Result], numbers: Sequence[Number]) -> Result | None:
+def _mentioned(found: Sequence[Result], numbers: Sequence[Numeral]) -> Result | None:
     """The answer among `found`, whose last is not firm."""
     last, firm = found[-1], [result for result in found if result.is_firm]
     number, sentence = last.number, _since(_SENTENCE_END, last.number)
@@ -242,7 +242,7 @@ def _explained(found: Sequence[Result]) -> Result:
     return first if is_named and not (leads_on or last.named or last.concluded) else last
 
 
-def last_result(numbers: Sequence[Number]) -> Number | None:
+def last_result(numbers: Sequence[Numeral]) -> Numeral | None:
     """The number that the working arrives at, if it does."""
     every = list(results(numbers))
     found = [result for result in every if not (result.is_step or _is_given(result))]

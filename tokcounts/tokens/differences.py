@@ -98,6 +98,7 @@ def differences(
     second: Encode,
     samples: Mapping[str, Iterable[str]] = SAMPLES,  # texts, by topic
     most: int = 6,  # how many texts of a topic are shrunk
+    tries: int = 400,  # for each of them
 ) -> list[Difference]:
     """The shortest text of each kind that `first` and `second` cut differently."""
 
@@ -111,7 +112,7 @@ def differences(
     kinds: dict[frozenset[str], Difference] = {}
     for topic, texts in samples.items():
         for whole in itertools.islice(filter(differ, texts), most):
-            text = shrink(whole, differ)
+            text = shrink(whole, differ, tries)
             known = kinds.setdefault(_sorts(text), Difference(topic, text, *both(text)))
             if len(text) < len(known.text):
                 kinds[_sorts(text)] = Difference(known.topic, text, *both(text))

@@ -12,7 +12,12 @@ from typing import Any, Literal, NamedTuple
 
 import orjson
 
-from ..tokens.tokenizing import PipelineTokenizer, Tokenizer, vocabulary_bytes
+from tokcounts.tokens.tokenizing import (
+    CodebookTokenizer,
+    PipelineTokenizer,
+    Tokenizer,
+    vocabulary_bytes,
+)
 
 # %% ../../nbs/atlas/00_ranks.ipynb #a55fc473
 @functools.lru_cache(maxsize=16)
@@ -37,6 +42,10 @@ Basis = Literal["merge order", "probability", "vocabulary order"]
 def _evidence(tokenizer: Tokenizer) -> tuple[Basis, Mapping[int, float]]:
     """What the tokens can be ranked by, and each one's value: the lower, the more frequent."""
     tokens = ordinary_tokens(tokenizer)
+    book = tokenizer.book if isinstance(tokenizer, CodebookTokenizer) else None
+    if book and (scores := book.logprobs or book.merged):  # SentencePiece scores each token
+        basis: Basis = "probability" if book.logprobs else "merge order"
+        return basis, {i: -score for i, score in scores.items() if i in tokens}
     if not isinstance(tokenizer, PipelineTokenizer):
         return "merge order", {i: i for i, token in tokens.items() if len(token) > 1}
     saved = orjson.loads(tokenizer.pipeline.to_str())

@@ -16,9 +16,9 @@ from typing import Any
 import pandas as pd
 
 from . import numbers
-from .advice import format_advice, nearest_scheme, number_scheme
+from .advice import NEARLY, format_advice, nearest_scheme, number_scheme
 from .ranks import ranking
-from ..base.style import escape, printable, styled, text_table
+from ..base.style import escape, muted, printable, styled, text_table
 from ..tokens.tokenizing import Tokenizer, TokenizerLike, load_tokenizers, token_text
 
 # %% ../../nbs/atlas/03_report.ipynb #adc67c65
@@ -104,16 +104,24 @@ def _spaces(facts: Facts) -> dict[str, str]:
     }
 
 # %% ../../nbs/atlas/03_report.ipynb #7fbdfcea
+def _format_named(facts: Facts, name: str) -> Any:
+    return next(row for row in facts["advice"] if row["format"] == name)
+
+
 def _place_value(facts: Facts) -> dict[str, str]:
-    best = facts["advice"][0]
-    [plain] = [row for row in facts["advice"] if row["format"] == "nosep"]
+    plain, commas = _format_named(facts, "nosep"), _format_named(facts, "comma_r2l")
+    first = facts["advice"][0]
     return {
         "as it is": "|".join(plain["pieces"]),
         "numbers that line up": _percent(plain["aligned"]),
-        "best format": best["format"],
-        "in that format": "|".join(best["pieces"]),
-        "numbers that then line up": _percent(best["aligned"]),
-        "cost in tokens": f"{best['cost']:.2f}x",
+        "with commas": "|".join(commas["pieces"]),
+        "then line up, and cost": f"{_percent(commas['aligned'])}, {commas['cost']:.2f}x",
+        "cheapest that lines up": first["format"]
+        if first["aligned"] >= NEARLY
+        else f"none; nearest {first['format']}",
+        "in that format": "|".join(first["pieces"]),
+        "numbers that then line up": _percent(first["aligned"]),
+        "cost in tokens": f"{first['cost']:.2f}x",
     }
 
 # %% ../../nbs/atlas/03_report.ipynb #d928001b
@@ -133,19 +141,29 @@ def _column(facts: Facts) -> pd.Series:
     return pd.concat({section: pd.Series(cells) for section, cells in sections.items()})
 
 # %% ../../nbs/atlas/03_report.ipynb #e2ebdd2f
-def _advice(facts: Facts) -> str:
-    best = facts["advice"][0]
-    step = "digit" if best["chunk_size"] == 1 else f"{best['chunk_size']} digits from the right"
-    if best["aligned"] < 1:
+_CAVEAT = (
+    "These are cuts, not accuracy: a format can help without moving a cut. "
+    "'tokcounts diagnose' measures what helps a model."
+)
+
+
+def _lines_up(row: Facts) -> str:
+    size = row["chunk_size"]
+    step = "into single digits" if size == 1 else f"every {size} digits from the right"
+    return f"{_percent(row['aligned'])} of numbers are cut {step}"
+
+
+def _summary(facts: Facts) -> str:
+    first, plain = facts["advice"][0], _format_named(facts, "nosep")
+    if first["aligned"] < NEARLY:
         return (
-            f"No format always lines up. The nearest is {best['format']} ({best['example']}), "
-            f"with {_percent(best['aligned'])} of numbers."
+            f"No format lines up with place value. The nearest is {first['format']} "
+            f"({first['example']}), with {_percent(first['aligned'])} of numbers."
         )
-    if best["format"] == "nosep":
-        return f"Write numbers as they are (nosep): it already cuts every {step}."
+    other = _format_named(facts, "comma_r2l") if first is plain else first
     return (
-        f"Write numbers as {best['format']} ({best['example']}): it then cuts every {step}, "
-        f"for {best['cost']:.2f} times the tokens."
+        f"Written plainly, {_lines_up(plain)}. As {other['format']} ({other['example']}), "
+        f"{_lines_up(other)}, for {other['cost']:.2f} times the tokens."
     )
 
 # %% ../../nbs/atlas/03_report.ipynb #22f90255
@@ -184,9 +202,10 @@ def _report_html(table: pd.DataFrame, measured: list[Facts]) -> str:
         if section:
             body += row("th", [section], len(measured) + 1)
         body += "".join(row("td", [label, *cells]) for (_, label), *cells in part.itertuples())
-    advice = [f"<li><b>{escape(f['name'])}</b>: {escape(_advice(f))}</li>" for f in measured]
+    advice = [f"<li><b>{escape(f['name'])}</b>: {escape(_summary(f))}</li>" for f in measured]
     markup = f"<table><thead>{row('th', ['', *table])}</thead><tbody>{body}</tbody></table>"
-    return styled(f'<ul>{"".join(advice)}</ul><div style="overflow-x:auto">{markup}</div>')
+    caveat = muted(_CAVEAT)
+    return styled(f'<ul>{"".join(advice)}</ul>{caveat}<div style="overflow-x:auto">{markup}</div>')
 
 # %% ../../nbs/atlas/03_report.ipynb #f7748029
 @dataclass(frozen=True, repr=False)
@@ -213,8 +232,8 @@ class TokenizerReport:
             rows += [["", *blank], ["Rank's tenth (0 is frequent), or .", *blank]]
             lines = zip(*map(_grid_lines, self.facts), strict=True)
             rows += [[f"  {25 * i:03} to {25 * i + 24:03}", *line] for i, line in enumerate(lines)]
-        advice = [printable(f"{facts['name']}: {_advice(facts)}") for facts in self.facts]
-        return "\n\n".join([*_wrapped_tables(rows, width), "\n".join(advice)])
+        advice = [printable(f"{facts['name']}: {_summary(facts)}") for facts in self.facts]
+        return "\n\n".join([*_wrapped_tables(rows, width), "\n".join(advice), _CAVEAT])
 
     def __repr__(self) -> str:
         return self.text()

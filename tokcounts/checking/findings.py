@@ -52,7 +52,7 @@ Samples = Mapping[str, Iterable[str]]  # texts, by topic
 
 def cut_findings(
     tokenizer: Tokenizer,
-    view: str,  # what to call the other side
+    views: tuple[str, str],  # what to call the two sides
     encode: Encode,
     samples: Samples,
     reason: str | None = None,  # the setting that asks for a difference
@@ -60,11 +60,11 @@ def cut_findings(
     """Where `encode` cuts `samples` unlike `tokenizer`."""
     for topic, text, ours, theirs in differences(parsing(tokenizer), encode, samples):
         readings = {
-            "tokenizer": reading(tokenizer, ours),
-            view: Reading(show_other_cuts(tokenizer, ours, theirs), theirs),
+            views[0]: reading(tokenizer, ours),
+            views[1]: Reading(show_other_cuts(tokenizer, ours, theirs), theirs),
         }
         why = f", as {reason} in its config asks" if reason else ""
-        message = f"{view} and tokenizer cut differently ({topic}){why}."
+        message = f"The {views[1]} cuts unlike the {views[0]} ({topic}){why}."
         yield Finding("cuts", message, text, readings, is_problem=not reason)
 
 # %% ../../nbs/checking/00_findings.ipynb #75b35be9
@@ -75,18 +75,20 @@ def _loaders_extra_tokens(tokenizer: Tokenizer) -> Iterator[Finding]:
     file = read_pipeline(path)
     for token_id in sorted(views.loader.special_ids):
         text = views.loader.token_bytes(token_id).decode()
-        if (ids := file.encode(text, add_special_tokens=False).ids) != [token_id]:
-            readings = {"tokenizer": ids, "transformers": parsing(views.loader)(text)}
-            if readings["tokenizer"] != readings["transformers"]:
-                message = "transformers has special tokens that tokenizer.json lacks."
-                shown = {view: reading(views.loader, ids) for view, ids in readings.items()}
-                yield Finding("special tokens", message, text, shown, is_problem=False)
-                return
+        ids = file.encode(text, add_special_tokens=False).ids
+        if token_id not in ids:
+            shown = {
+                "file": reading(views.loader, ids),
+                "loader": reading(views.loader, [token_id]),
+            }
+            message = "The loader has special tokens that tokenizer.json lacks."
+            yield Finding("special tokens", message, text, shown, is_problem=False)
+            return
 
 
 def loader_findings(tokenizer: Tokenizer, samples: Samples) -> Iterator[Finding]:
     """Where transformers departs from the file of `tokenizer`."""
     if (views := views_of(tokenizer)) and views.file:
         loader = parsing(views.loader)
-        yield from cut_findings(views.file, "transformers", loader, samples, views.reason)
+        yield from cut_findings(views.file, ("file", "loader"), loader, samples, views.reason)
     yield from _loaders_extra_tokens(tokenizer)

@@ -36,7 +36,8 @@ def end_findings(
             "in training": reading(tokenizer, joined[start : agreed + 2]),
         }
         message = f"{whose} ends inside what would be one token, if {sequel!r} follows."
-        yield Finding("ends inside a token", message, tokenizer.decode(alone[start:]), readings)
+        ending = b"".join(map(tokenizer.token_bytes, alone[start:])).decode(errors="ignore")
+        yield Finding("ends inside a token", message, ending, readings)
 
 # %% ../../nbs/checking/01_prompt_ends.ipynb #de96cb0d
 def added_start(tokenizer: Tokenizer) -> list[int]:

@@ -7,7 +7,7 @@ __all__ = ['check']
 
 # %% ../../nbs/checking/03_report.ipynb #9dae66df
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -99,7 +99,7 @@ def _local_views(tokenizer: Tokenizer) -> list[str]:
     if (views := views_of(tokenizer)) is None:
         return ["the tokenizer as given"]
     file = own_file(views.folder)
-    return [f"its {file.name}", "transformers"] if file else ["transformers"]
+    return [f"its file ({file.name})", "transformers' loader"] if file else ["transformers' loader"]
 
 # %% ../../nbs/checking/03_report.ipynb #cd01eab1
 def _server_findings(
@@ -144,7 +144,7 @@ def check(
     views, findings = _local_views(truth), [*loader_findings(truth, samples)]
     for other in others:
         views.append(f"the model's own ({other.name})")
-        findings += cut_findings(truth, "model", parsing(other), samples)
+        findings += cut_findings(truth, ("tokenizer", "model"), parsing(other), samples)
     findings += prompt_findings(truth, texts, reply)
     if server:
         session = Session(cache=False, progress=False, max_cost=max_cost, price=price)

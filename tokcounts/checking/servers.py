@@ -6,11 +6,9 @@
 __all__ = []
 
 # %% ../../nbs/checking/02_servers.ipynb #d5c98802
-import warnings
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
-from ..base.exceptions import InputError
 from .findings import Finding, Reading, Samples, cut_findings, reading
 from tokcounts.checking.prompt_ends import (
     CONVERSATION,
@@ -37,9 +35,8 @@ def route_kind(model: OpenAIModel) -> str | None:
     """The kind of server whose tokenize route `model` has, if it has one."""
     model.look(needed=True)
     known = model.server in TOKENIZE_FIELDS
-    for kind in (
-        [model.server] if known else ["llama-server", "vllm"] * (model.server == "compatible")
-    ):
+    guesses = ["llama-server", "vllm"] if model.server == "compatible" else []
+    for kind in [model.server] if known else guesses:
         try:
             with server_tokens(model.endpoint, model.model, kind) as route:
                 if route.encode("a"):
@@ -91,7 +88,7 @@ def route_findings(
     """Where the ids of a server with a tokenize route are not those of `tokenizer`."""
     try:
         with server_tokens(model.endpoint, model.model, kind) as route:
-            yield from cut_findings(tokenizer, "server", route.encode, samples)
+            yield from cut_findings(tokenizer, ("tokenizer", "server"), route.encode, samples)
             yield from _plain_start(tokenizer, route)
             yield from _chat_findings(tokenizer, route)
     except Fault as fault:
@@ -99,7 +96,7 @@ def route_findings(
 
 # %% ../../nbs/checking/02_servers.ipynb #c7534e04
 def _framed(text: str) -> str:
-    return f"Say ok.\n{text}\nok"
+    return f"Say\n{text}\nok"
 
 
 @dataclass
@@ -112,7 +109,7 @@ class ServerCounts:
 
     def fetch(self, texts: Iterable[str]) -> None:
         """Ask for the counts of `texts`, together."""
-        new = [text for text in dict.fromkeys(["", *texts]) if text not in self._whole]
+        new = [text for text in dict.fromkeys(["a", *texts]) if text not in self._whole]
         if not new:
             return
         prompts = [(Message("user", _framed(text)),) for text in new]
@@ -125,9 +122,9 @@ class ServerCounts:
             self._whole[text] = reply.prompt_tokens
 
     def count(self, text: str) -> int:
-        """The tokens that `text` adds to the frame."""
+        """How many more tokens than one letter `text` takes in the frame."""
         self.fetch([text])
-        return self._whole[text] - self._whole[""]
+        return self._whole[text] - self._whole["a"]
 
 # %% ../../nbs/checking/02_servers.ipynb #3ca54ade
 def count_findings(
@@ -135,8 +132,13 @@ def count_findings(
 ) -> Iterator[Finding]:
     """Where a server counts other numbers of tokens than `tokenizer`."""
 
-    def ours(text: str) -> int:
-        return len(tokenizer.encode(_framed(text))) - len(tokenizer.encode(_framed("")))
+    frame = len(tokenizer.encode(_framed("a")))
+
+    def ours(text: str) -> list[int]:
+        return [len(tokenizer.encode(_framed(text)))]
+
+    def theirs(text: str) -> list[int]:
+        return [frame + counts.count(text)]
 
     def is_ordinary(text: str) -> bool:
         return tokenizer.encode(text) == parsing(tokenizer)(text)
@@ -144,17 +146,11 @@ def count_findings(
     ordinary = {topic: [*filter(is_ordinary, texts)] for topic, texts in samples.items()}
     ordinary.pop("special tokens", None)
     counts.fetch(text for texts in ordinary.values() for text in texts)
-    found = differences(
-        lambda t: [ours(t)], lambda t: [counts.count(t)], ordinary, most=1, tries=30
-    )
-    for topic, text, [our_count], [their_count] in found:
-        ids = tokenizer.encode(text)
+    for topic, text, _, [count] in differences(ours, theirs, ordinary, most=1, tries=30):
+        ids = tokenizer.encode(_framed(text))
         readings = {
-            "tokenizer": Reading(
-                f"{our_count} more tokens in a prompt: {show_cuts(tokenizer, ids)}", ids
-            ),
-            "server": Reading(f"{their_count} more tokens in a prompt"),
+            "tokenizer": Reading(f"{len(ids)} tokens: {show_cuts(tokenizer, ids)}", ids),
+            "server": Reading(f"{count} tokens"),
         }
-        yield Finding(
-            "counts", f"server and tokenizer count differently ({topic}).", text, readings
-        )
+        message = f"The server counts unlike the tokenizer ({topic})."
+        yield Finding("counts", message, _framed(text), readings)

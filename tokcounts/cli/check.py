@@ -11,7 +11,7 @@ import json
 from pathlib import Path
 
 from ..base.exceptions import InputError, TokcountsError
-from .options import parse_price
+from .options import _price
 
 # %% ../../nbs/cli/13_check.ipynb #771fda7e
 EXAMPLE = """
@@ -37,7 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--server", metavar="KIND", help="such as llama-server, vllm or sglang (default: find out)")
     add("--timeout", type=float, metavar="SECONDS", help="for one call (default: 300)")
     add("--max-cost", type=float, metavar="USD", help="a cap, if there is no tokenize route")
-    add("--price", type=parse_price, metavar="IN,OUT", help="dollars a million tokens")
+    add("--price", type=_price, metavar="IN,OUT", help="dollars a million tokens")
 
 
 def run(args: argparse.Namespace) -> int:

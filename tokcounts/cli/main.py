@@ -30,6 +30,7 @@ COMMANDS = {
     "generate": "Write key retrieval datasets",
     "evaluate": "Score a model on key retrieval datasets",
     "tokenizer": "Compare how tokenizers cut numbers",
+    "check": "Check that a model gets the tokens that it was trained on",
     "game": "Guess which token is the most frequent",
     "export": "Write prompts for Hugging Face datasets, lm-eval or Inspect",
 }

@@ -22,7 +22,7 @@ tokcounts tokenizer p50k_base claude --grid --out figures
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """The arguments of `tokcounts tokenizer`."""
     add = parser.add_argument
-    names = "a tiktoken encoding, an OpenAI model, a hub id, a folder, a tokenizer.json or claude"
+    names = "a tiktoken encoding, an OpenAI model, a hub id, a folder, a tokenizer file or claude"
     add("names", nargs="+", metavar="NAME", help=names)
     add("--grid", action="store_true", help="also print each of 000 to 999")
     add("--json", action="store_true", help="print every measurement, as JSON")

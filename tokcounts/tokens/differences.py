@@ -81,7 +81,8 @@ def shrink(text: str, fails: Callable[[str], bool], tries: int = 400) -> str:
 # %% ../../nbs/tokens/05_differences.ipynb #b4e2bb3e
 def _sorts(text: str) -> frozenset[str]:
     """Which of letters, marks, numbers, punctuation, symbols and spaces `text` has."""
-    return frozenset("Z" if char.isspace() else unicodedata.category(char)[0] for char in text)
+    sorts = {"Z" if char.isspace() else unicodedata.category(char)[0] for char in text}
+    return frozenset(sorts if text.isascii() else {*sorts, "not ASCII"})
 
 # %% ../../nbs/tokens/05_differences.ipynb #ccce6b4c
 class Difference(NamedTuple):

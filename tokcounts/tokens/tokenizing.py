@@ -444,7 +444,9 @@ def _loader_of(tokenizer: Tokenizer) -> Tokenizer:
 # %% ../../nbs/tokens/02_tokenizing.ipynb #c6505c08
 def show_cuts(tokenizer: Tokenizer, ids: Iterable[int]) -> str:
     """The tokens with these `ids`, as in `'482|136|57'`."""
-    return f"'{'|'.join(token_text(tokenizer.token_bytes(i)) for i in ids)}'"
+    pieces = [token_text(tokenizer.token_bytes(i)) for i in ids]
+    mark = "¦" if any("|" in piece for piece in pieces) else "|"
+    return f"'{mark.join(pieces)}'"
 
 
 def loader_report(tokenizer: Tokenizer) -> str | None:

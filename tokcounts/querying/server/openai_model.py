@@ -5,47 +5,52 @@
 # %% auto #0
 __all__ = ['OpenAIModel']
 
-# %% ../../../nbs/querying/server/07_openai_model.ipynb #6cee43a9
+# %% ../../../nbs/querying/server/07_openai_model.ipynb #b5b331ab
 import functools
 import json
 import sys
 import warnings
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from tqdm import tqdm
 
-from ...base.exceptions import InputError, check_count, unknown_choice
-from ..cache import ReplyCache, digest
+from ...base.exceptions import InputError, TokcountsError, check_count, unknown_choice
+from ...base.secrets import blank, without_secrets
+from ..cache import CacheError, ReplyCache, digest
 from ..ledger import Ledger
 from ..prices import Meter, Tariff, list_tariff
 from ..prompts import encode_prompt
 from ..records import Backend, Deliver, Job, Reply, Request, labelled
-from . import dialects
+from . import dialects, recognition
 from .calls import send_calls
 from .dialects import BUDGET_FIELDS, DIALECTS
 from .endpoints import Endpoint, as_faults, check_url, open_client
 from .exchanges import Exchange, PromptLengths
-from .faults import Fault, load_json
+from .faults import Fault, ServerError, load_json
+from .server_tokens import CutsWatch
 
-# %% ../../../nbs/querying/server/07_openai_model.ipynb #9b195dbf
+# %% ../../../nbs/querying/server/07_openai_model.ipynb #12b3c6d4
 def _read_model_list(listing: Any, model: str) -> dict[str, Any]:
     """What a reply from `/models` tells: the kind of `server`, what is `served`, its `context`."""
     entries = listing.get("data") if isinstance(listing, dict) else None
     entries = [e for e in entries if isinstance(e, dict)] if isinstance(entries, list) else []
     named = [entry for entry in entries if entry.get("id") in (model, f"{model}:latest")]
     entry: dict[str, Any] = next(iter(named or entries), {})
-    owners = {"llamacpp": "llama-server", "vllm": "vllm", "library": "ollama"}
+    owners = {"llamacpp": "llama-server", "vllm": "vllm", "sglang": "sglang", "library": "ollama"}
+    root = {"root": entry["root"]} if entry.get("root") and (named or len(entries) == 1) else {}
     if not (server := owners.get(str(entry.get("owned_by")))):
-        return {}
+        return root
     meta = entry["meta"] if isinstance(entry.get("meta"), dict) else {}
     served = {
         "llama-server": [entry.get("id"), meta.get("n_params"), meta.get("size")],
         "vllm": [entry.get("root")],
+        "sglang": [entry.get("root") or entry.get("id")],
         "ollama": [entry.get("created")],  # when the name was last pulled or built
     }[server]
     context = entry.get("max_model_len") or meta.get("n_ctx")
-    return {"server": server, "served": served, "context": context}
+    return {"server": server, "served": served, "context": context, **root}
 
 # %% ../../../nbs/querying/server/07_openai_model.ipynb #e73e6bc9
 def _list_models(endpoint: Endpoint, model: str, *, needed: bool) -> dict[str, Any]:
@@ -54,7 +59,7 @@ def _list_models(endpoint: Endpoint, model: str, *, needed: bool) -> dict[str, A
         listing = client.get("/models", cast_to=bytes, options={"timeout": patience})
     return _read_model_list(load_json(listing), model)
 
-# %% ../../../nbs/querying/server/07_openai_model.ipynb #eeb2f487
+# %% ../../../nbs/querying/server/07_openai_model.ipynb #e99ddb76
 class ServedModel:
     """A model's name at an endpoint, and what is known of the server there."""
 
@@ -83,7 +88,7 @@ class ServedModel:
     def look(self, *, needed: bool, cache: ReplyCache | None = None) -> None:
         """Ask the server what it is. If no reply is `needed` from it, it may be down."""
         kind_unknown = not self._server and not self._looked
-        if not (self._dialect.self_hosted or (needed and kind_unknown)):
+        if not (self._dialect.self_hosted or self._seen or (needed and kind_unknown)):
             return
         try:
             self._seen = _list_models(self.endpoint, self.model, needed=needed)
@@ -99,6 +104,32 @@ class ServedModel:
         if cache:
             cache.note(self._note, self._seen)
 
+# %% ../../../nbs/querying/server/07_openai_model.ipynb #e7bf7f5f
+def _told_in(response: Mapping[str, Any], endpoint: Endpoint) -> dict[str, str]:
+    texts = {name: text for name, text in response.items() if isinstance(text, str)}
+    return {name: blank(text, endpoint.secrets) for name, text in texts.items()}
+
+
+def _ask_again(
+    exchange: Exchange, ledger: Ledger, listed: Mapping[str, Any], requests: Sequence[Request]
+) -> tuple[list[Reply | None], list[Mapping[str, Any]]]:
+    endpoint = replace(exchange.endpoint, concurrency=min(exchange.endpoint.concurrency, 3))
+    if not ledger.pending:
+        endpoint = replace(endpoint, retries=min(endpoint.retries, 1))
+    said: list[Mapping[str, Any]] = [listed]
+    jobs, got = [Job(0, request, (0,)) for request in requests], {}
+
+    def keep(job: Job, replies: Mapping[int, Reply]) -> None:
+        got[id(job)] = replies[0]  # two of the jobs may be equal
+
+    listening = replace(exchange, endpoint=endpoint, on_response=said.append)
+    send_calls(listening, jobs, keep, ledger.meter)
+    replies = [got[id(job)] for job in jobs]
+    if all(reply.status == "failed" for reply in replies):
+        raise ServerError(f"{endpoint.shown_url}: {replies[0].error}", exit_status=1)
+    told = [_told_in(response, endpoint) for response in said]
+    return [None if reply.status == "failed" else reply for reply in replies], [*told]
+
 # %% ../../../nbs/querying/server/07_openai_model.ipynb #b97562d6
 def _check_extra_body(extra: object) -> dict[str, Any]:
     try:
@@ -113,7 +144,22 @@ def _check_extra_body(extra: object) -> dict[str, Any]:
         check_count(name, fields[name], 1)
     return fields
 
-# %% ../../../nbs/querying/server/07_openai_model.ipynb #dd69218f
+# %% ../../../nbs/querying/server/07_openai_model.ipynb #84e1ae59
+def _warn_of_ollama(*, exact_counts: bool) -> None:
+    warnings.warn(
+        "Ollama applies its own top_k of 40, and for some models a repeat penalty, which works "
+        "against repeated digits. Calls can't change that: set top_k 0 and repeat_penalty 1 in "
+        "the model's Modelfile.",
+        stacklevel=1,
+    )
+    if not exact_counts:
+        warnings.warn(
+            "Ollama cuts long prompts without saying so. Only a large cut can be noticed "
+            "unless you give the model's tokenizer (--tokenizer).",
+            stacklevel=1,
+        )
+
+# %% ../../../nbs/querying/server/07_openai_model.ipynb #79056946
 class OpenAIModel(ServedModel, Backend):
     """A model that is reached through the openai SDK."""
 
@@ -137,20 +183,26 @@ class OpenAIModel(ServedModel, Backend):
         label: str | None = None,  # your name for this checkpoint, in results and figures
     ) -> None:
         url = check_url(base_url)
-        endpoint = Endpoint(url, api_key, concurrency, requests_per_minute, timeout, retries)
+        self.extra_body = _check_extra_body({} if extra_body is None else extra_body)
+        limits = concurrency, requests_per_minute, timeout, retries
+        endpoint = Endpoint(url, api_key, *limits, self.extra_body)
         super().__init__(model, endpoint, server)
         self.name, self._label = f"openai:{model}", labelled(label)
-        self.extra_body = _check_extra_body({} if extra_body is None else extra_body)
+        self._cuts = CutsWatch(endpoint, model, tokenizer)
+        self._weights = recognition.WeightsWatch()
         self._lengths = PromptLengths(
             model, tokenizer, at_openai=self._server == "openai", check_cuts=check_truncation
         )
 
     def __repr__(self) -> str:
-        return f"OpenAIModel({self.model!r}, base_url={self.endpoint.url!r})"
+        return f"OpenAIModel({self.model!r}, base_url={self.endpoint.shown_url!r})"
 
     # Which model this is
 
     def identity(self) -> dict[str, Any]:
+        return without_secrets(self._whole_identity(), also=self.endpoint.secrets)
+
+    def _whole_identity(self) -> dict[str, Any]:
         return {
             "backend": "openai",
             "endpoint": self.endpoint.url,
@@ -165,17 +217,103 @@ class OpenAIModel(ServedModel, Backend):
         sends_ids = self._dialect.takes_token_ids and self._lengths.by_hand
         return {
             "server": self.server,
-            "served": (self._seen or {}).get("served"),
+            "served": (self._seen or {}).get("served") if self._dialect.self_hosted else None,
             "tokenizer": self.tokenizer_name if sends_ids else None,
+            **self._cuts.mark,
+            **self._weights.mark,
         }
+
+    def _tc_cache_identity(self) -> dict[str, Any]:
+        # Another secret can be another account's model, so the keys hash the secrets too.
+        whole, shown = self._whole_identity(), OpenAIModel.identity(self)
+        hidden = {name: value for name, value in whole.items() if value != shown[name]}
+        return self.identity() | self.observed() | hidden
+
+    def _tc_told(self) -> dict[str, Any]:
+        return dict(self._weights.told)
 
     def _tc_recall(self, cache: ReplyCache) -> None:
         self.recall(cache)
+        self._cuts.recall(cache)
+        self._weights.recall(cache, self._tc_cache_identity())
 
     def _tc_prepare(self, ledger: Ledger) -> Ledger:
+        # A session does each of these once, unless the server was down and is now needed.
+        if not ledger.memory.get("looked"):
+            ledger = self._after_looking(ledger)
+        ledger = self._after_review(ledger)
+        if not self._dialect.host:
+            self._recognise(ledger)
+            ledger = self._after_review(self._renewed(ledger))
+            self._weights.note_witnesses(ledger)
+        return ledger
+
+    def _renewed(self, ledger: Ledger) -> Ledger:
+        self._weights.recall(ledger.cache, self._tc_cache_identity())
+        return ledger if self.identity() | self.observed() == ledger.model else ledger.renewed()
+
+    def _after_looking(self, ledger: Ledger) -> Ledger:
         self.look(needed=bool(ledger.pending), cache=ledger.cache)
-        changed = self.identity() | self.observed() != ledger.model
-        return Ledger(ledger.requests, self, ledger.cache) if changed else ledger
+        ledger.memory["looked"] = bool(ledger.pending)
+        before, now = ledger.model.get("served"), self.observed().get("served")
+        if before and now != before and ledger.count_slots(answered=True):
+            recognition.warn_of_change(self.name, f"it lists {now}, and listed {before}")
+        return self._renewed(ledger)
+
+    def _after_review(self, ledger: Ledger) -> Ledger:
+        self._cuts.review(ledger, self.server)
+        return self._renewed(ledger)
+
+    def _recognise(self, ledger: Ledger) -> None:
+        memory = ledger.memory
+        if memory.get("recognised") or (memory.get("gave up") and not ledger.pending):
+            return
+        fresh = memory.setdefault("fresh", set())  # the keys that this session has asked itself
+        if not ledger.requests or not (asked := self._weights.choose(ledger, fresh)):
+            if not fresh:  # with no reply behind it, what was told binds nothing
+                self._weights.note_told(ledger.cache, {})
+            fresh.update(ledger.pending)
+            return
+        again = functools.partial(
+            _ask_again, self.exchange(sending=False), ledger, self._seen or {}
+        )
+        try:
+            recognition.recognise(self._weights, ledger, asked, again)
+            memory["recognised"] = True
+        except TokcountsError as error:
+            if ledger.pending or isinstance(error, CacheError):
+                raise
+            memory["gave up"] = True
+            warnings.warn(
+                f"Every reply of {self.name} is from the cache, and from the weights that its "
+                f"server last had. It couldn't be asked which it has now: {error}",
+                stacklevel=1,
+            )
+
+    def _hear(self, cache: ReplyCache, response: Mapping[str, Any]) -> None:
+        """Note what a reply says of the model, and stop the run if that is another."""
+        told, before = (
+            _told_in({**(self._seen or {}), **response}, self.endpoint),
+            self._weights.told,
+        )
+
+        def sign_in(field: str) -> str | None:
+            return recognition.contradiction(
+                before, recognition.with_told({}, {field: told.get(field)})
+            )
+
+        # A provider's fingerprints change from call to call, and so may a proxy's.
+        renamed, is_provider = sign_in("model"), bool(self._dialect.host)
+        if sign := renamed or (not is_provider and sign_in("system_fingerprint")):
+            said = f"The model behind {self.name} has changed: {sign}."
+            if self._dialect.self_hosted:
+                raise ServerError(f"{said} Run again to ask the new one.", exit_status=1)
+            if renamed and not (is_provider or self._label):
+                advice = "Run again to ask the new one, or give a mixture a name with --label."
+                raise ServerError(f"{said} {advice}", exit_status=1)
+            advice = "Results may hold replies of both; a new --label keeps them apart."
+            warnings.warn(f"{said} {advice}", stacklevel=1)
+        self._weights.note_told(cache, recognition.with_told(before, told))
 
     # What a request takes
 
@@ -206,7 +344,7 @@ class OpenAIModel(ServedModel, Backend):
         if (self._server or self._seen is not None) and not self._dialect.takes_token_ids:
             raise InputError(
                 f"The setting cut={request.cut!r} sends token ids, which only hf: models, "
-                f"llama-server and vLLM take. This server's kind is {self.server!r}; see --server."
+                f"llama-server, vLLM and SGLang take. This server's kind is {self.server!r}; see --server."
             )
         encode_prompt(self._lengths.own_tokenizer(), request)
 
@@ -220,6 +358,11 @@ class OpenAIModel(ServedModel, Backend):
     def _tc_tariff(self, *, batch: bool) -> Tariff | None:
         return self.tariff(batch=batch)
 
+    def _tc_prompt_text(self, request: Request) -> str | None:
+        if request.cut is None:
+            return None
+        return encode_prompt(self._lengths.own_tokenizer(), request).text
+
     def _tc_counts_exactly(self) -> bool:
         return self.exact_counts
 
@@ -232,13 +375,11 @@ class OpenAIModel(ServedModel, Backend):
     def exchange(self, *, sending: bool = True) -> Exchange:
         """What writes and reads the calls of one run. For `sending`, a key may be needed."""
         if sending and self._dialect.host and not self.endpoint.key:
-            raise InputError(f"{self.name} at {self.endpoint.url} needs a key: set OPENAI_API_KEY.")
-        if sending and not self.exact_counts and self.server == "ollama":
-            warnings.warn(
-                "Ollama cuts long prompts without saying so. Only a large cut can be noticed "
-                "unless you give the model's tokenizer (--tokenizer).",
-                stacklevel=1,
+            raise InputError(
+                f"{self.name} at {self.endpoint.shown_url} needs a key: set OPENAI_API_KEY."
             )
+        if sending and self.server == "ollama":
+            _warn_of_ollama(exact_counts=self.exact_counts)
         return Exchange(self.endpoint, self.model, self._dialect, self._lengths, self.extra_body)
 
     def answer(self, jobs: Iterable[Job], deliver: Deliver) -> None:

@@ -16,7 +16,7 @@ from typing import Any
 HIDDEN = "[hidden]"
 _SECRET_NAME = re.compile(
     r"""(?x) (?: key | token | secret | passw(?:or)?d | passphrase | credential | cookie | header
-               | signature | authorization | authentication | (?<![a-z])(?:auth|jwt|pwd|sig) ) s?$"""
+      | signature | authorization | authentication | (?<![a-z])(?:auth|jwt|pwd|sig) ) s?$"""
 )
 _PLAIN_NAME = re.compile(r"(?:cache|stop|start|end|eos|bos|pad|think(?:ing)?)_?(?:key|token)s?$")
 
@@ -77,28 +77,30 @@ def hide_in_text(text: str, note: _Note = len) -> str:
     return shown + _KEY.sub(hide_key, text[start:])
 
 # %% ../../nbs/base/05_secrets.ipynb #6a13439d
-def _hide_in_json(value: Any, note: _Note, is_secret: bool = False) -> Any:
-    if isinstance(value, dict):
-        return {k: _hide_in_json(v, note, is_secret or is_secret_name(k)) for k, v in value.items()}
-    if isinstance(value, list):
-        return [_hide_in_json(item, note, is_secret) for item in value]
-    if not isinstance(value, str):
-        return value
-    shown = hide_in_text(value, note)
-    if is_secret:
-        note(value)
-    return HIDDEN if is_secret else shown
-
-
-def without_secrets(identity: Mapping[str, Any], note: _Note = len) -> dict[str, Any]:
-    """A model's `identity` as it may be stored and shown. `note` is told each secret."""
-    private = ("endpoint", "extra_body")
-    return {k: _hide_in_json(v, note) if k in private else v for k, v in identity.items()}
-
-# %% ../../nbs/base/05_secrets.ipynb #b98fe0dc
 _SHORTEST = 8
 
 
+def without_secrets(
+    identity: Mapping[str, Any], note: _Note = len, key: str = ""
+) -> dict[str, Any]:
+    """A model's `identity` as it may be stored and shown. `note` is told each secret."""
+
+    def hide(value: Any, is_secret: bool = False) -> Any:
+        if isinstance(value, dict):
+            return {k: hide(v, is_secret or is_secret_name(str(k))) for k, v in value.items()}
+        if isinstance(value, list):
+            return [hide(item, is_secret) for item in value]
+        if not isinstance(value, str):
+            return value
+        shown = hide_in_text(value, note)
+        if is_secret:
+            note(value)
+            return HIDDEN
+        return shown.replace(key, HIDDEN) if len(key) >= _SHORTEST else shown
+
+    return {k: hide(v) if k in ("endpoint", "extra_body") else v for k, v in identity.items()}
+
+# %% ../../nbs/base/05_secrets.ipynb #b98fe0dc
 def custom_headers() -> list[tuple[str, str]]:
     """The name and value of each header in OPENAI_CUSTOM_HEADERS."""
     lines = os.environ.get("OPENAI_CUSTOM_HEADERS", "").split("\n")
@@ -112,7 +114,7 @@ def known_secrets(identity: Mapping[str, Any]) -> set[str]:
     without_secrets(identity, found.append)
     # A server may repeat only the last part of "Bearer KEY" or "session=KEY".
     parts = [re.split(r"^(?:Bearer|Basic|Token) |^\w+=(?=[^=])", text)[-1] for text in found]
-    return {secret for secret in found + parts if len(secret) >= _SHORTEST}
+    return {s for s in found + parts if len(s) >= (20 if s.isdecimal() else _SHORTEST)}
 
 
 def blank(text: str, secrets: Iterable[str]) -> str:

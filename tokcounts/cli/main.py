@@ -5,10 +5,11 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/cli/00_main.ipynb #e370c8a9
+# %% ../../nbs/cli/00_main.ipynb #e408bce5
 import argparse
 import importlib
 import os
+import re
 import signal
 import sys
 import threading
@@ -19,6 +20,7 @@ from importlib.metadata import version
 from typing import NoReturn
 
 from ..base.exceptions import InputError, MissingExtraError, TokcountsError, require
+from ..base.secrets import HIDDEN, hide_in_text, is_secret_name
 
 # %% ../../nbs/cli/00_main.ipynb #af3ce3d9
 COMMANDS = {
@@ -35,10 +37,10 @@ COMMANDS = {
     "export": "Write prompts for Hugging Face datasets, lm-eval or Inspect",
 }
 
-# %% ../../nbs/cli/00_main.ipynb #d0f46ed3
+# %% ../../nbs/cli/00_main.ipynb #6bd90654
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
-        raise InputError(f"{message}. See '{self.prog} --help'.")
+        raise InputError(f"{hide_in_text(message)}. See '{self.prog} --help'.")
 
 
 def build_parser(chosen: str | None = None) -> argparse.ArgumentParser:
@@ -66,6 +68,18 @@ def build_parser(chosen: str | None = None) -> argparse.ArgumentParser:
             command.set_defaults(run_command=module.run)
     return parser
 
+# %% ../../nbs/cli/00_main.ipynb #360727eb
+def _parse(parser: argparse.ArgumentParser, argv: Sequence[str]) -> argparse.Namespace:
+    # Before a command, a flag's value would be repeated as the name of an unknown command.
+    starts_badly = argv and re.match(r"--(?!h|v)[\w-]|-[^-h]", argv[0])
+    args, unknown = parser.parse_known_args(argv[:1] if starts_badly else argv)
+    if unknown:
+        flags = [re.match(r"--[\w-]*|-[A-Za-z]", argument) for argument in unknown]
+        shown = [flag[0] if flag else HIDDEN for flag in flags] if any(flags) else unknown
+        advice = ". A key goes in OPENAI_API_KEY" if any(map(is_secret_name, shown)) else ""
+        parser.error(f"unrecognized arguments: {' '.join(shown)}{advice}")
+    return args
+
 # %% ../../nbs/cli/00_main.ipynb #16f8eb6d
 def _tell(kind: str, message: object) -> None:
     """One line on stderr. It may quote a file or a server, so control characters are spelt out."""
@@ -73,7 +87,7 @@ def _tell(kind: str, message: object) -> None:
     shown = "".join(char if char.isprintable() else repr(char)[1:-1] for char in line)
     print(f"tokcounts: {kind}: {shown}", file=sys.stderr)
 
-# %% ../../nbs/cli/00_main.ipynb #23c24e2a
+# %% ../../nbs/cli/00_main.ipynb #e756866c
 @contextmanager
 def _as_command() -> Iterator[None]:
     """Show warnings as single lines, and clean up on SIGTERM, which Slurm sends, as on Ctrl-C."""
@@ -91,7 +105,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     argv = sys.argv[1:] if argv is None else argv
     try:
         parser = build_parser(argv[0] if argv else None)
-        args = parser.parse_args(argv)
+        args = _parse(parser, argv)
         if not hasattr(args, "run_command"):
             parser.print_help()
             return 0

@@ -34,12 +34,12 @@ def _price(text: str) -> tuple[float, ...]:
 def _json(text: str) -> Any:
     try:
         return json.loads(text)
-    except ValueError as error:
+    except (ValueError, RecursionError) as error:
         message = f"""expected JSON such as '{{"top_k": 1}}' ({error})"""
         raise argparse.ArgumentTypeError(message) from None
 
 # %% ../../nbs/cli/01_options.ipynb #a90ee442
-_SERVERS = "openai, llama-server, vllm, ollama, openrouter, anthropic, gemini or compatible"
+_SERVERS = "openai, llama-server, vllm, sglang, ollama, openrouter, anthropic, gemini or compatible"
 _SERVER_OPTIONS: dict[str, tuple[Any, str, str]] = {
     "base_url": (str, "URL", "a compatible server (default: OPENAI_BASE_URL, or else OpenAI)"),
     "concurrency": (int, "N", "calls in flight (default: 8)"),

@@ -44,7 +44,7 @@ def _how_asked(description: Mapping[str, Any], requests: Sequence[Request]) -> d
 
 # %% ../../nbs/probing/12_identity.ipynb #4e46bf31
 def _telling(told: Mapping[str, Any], server: object) -> dict[str, Any]:
-    facts = {"model": ", ".join(told.get("model", []))}
+    facts = {name: ", ".join(told.get(name, [])) for name in ("root", "model")}
     if len(fingerprints := told.get("system_fingerprint", [])) == 1 and server not in PROVIDERS:
         facts["system_fingerprint"] = fingerprints[0]
     return {name: value for name, value in facts.items() if value}
@@ -111,7 +111,7 @@ _WIDTH = 32
 
 
 def _short_names(texts: set[str]) -> dict[str, str]:
-    start = re.sub(r"[^/ ]*\Z", "", os.path.commonprefix([*texts]))
+    start = re.sub(r"[^/ ]*\Z", "", os.path.commonprefix([*texts]))  # noqa: RUF071
 
     def short(text: str) -> str:
         if found := re.fullmatch(r"(?:[\w-]+:)?([0-9a-f]{7})[0-9a-f]{9,}", text):
@@ -128,7 +128,13 @@ def _short_names(texts: set[str]) -> dict[str, str]:
     return {text: f"{name} #{number}" for number, (text, name) in enumerate(names.items(), 1)}
 
 # %% ../../nbs/probing/12_identity.ipynb #1236e32f
-_NAMES = {"endpoint": "at", "served": "weights", "label": "", "system_fingerprint": "fingerprint"}
+_NAMES = {
+    "endpoint": "at",
+    "served": "weights",
+    "root": "weights",
+    "label": "",
+    "system_fingerprint": "fingerprint",
+}
 _DEFAULTS = {"label": "no label", "weights": "weights 1"}
 
 
@@ -157,7 +163,16 @@ def _phrases(path: _Path, runs: Sequence[Mapping[_Path, Any]]) -> list[str]:
     return phrases if len({*phrases} - {unknown}) > 1 else [""] * len(runs)
 
 # %% ../../nbs/probing/12_identity.ipynb #e4098683
-_OF_WEIGHTS = ("label", "revision", "served", "endpoint", "weights", "model", "system_fingerprint")
+_OF_WEIGHTS = (
+    "label",
+    "revision",
+    "served",
+    "root",
+    "endpoint",
+    "weights",
+    "model",
+    "system_fingerprint",
+)
 
 
 class _Run(NamedTuple):

@@ -32,7 +32,7 @@ from .identity import IDENTITY, model_part, run_identity, with_identity
 from .probe import OnDemand, Trial
 from ..querying.cache import ReplyCache
 from ..querying.records import Backend, Reply, Request
-from ..querying.runner import Estimate, ask, estimate
+from ..querying.runner import Estimate, ask, estimate, for_manifest
 from ..tables.csv_files import read_delimited
 from ..tables.schema import relabel
 from ..tables.table_files import check_table_path, table_bytes
@@ -373,5 +373,5 @@ def run_plan(
     answers = ask(plan.requests, model, **options)
     summary = answers.summary
     table = table_of(plan, model, answers.replies, summary)
-    path = output.save(table, summary, _identity_of(plan, summary)) if output else None
+    path = output and output.save(table, for_manifest(summary), _identity_of(plan, summary))
     return Run(table, summary, path)

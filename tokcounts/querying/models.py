@@ -12,6 +12,7 @@ from pkgutil import resolve_name
 from typing import Any
 
 from ..base.exceptions import InputError, unknown_choice
+from ..base.secrets import hide_in_text
 from .cluster import on_cluster
 from .prompts import count_tokens
 from .records import Answerer, Backend, Deliver, Job, Reply, Request
@@ -54,7 +55,7 @@ def _split_name(model: str) -> tuple[str, str]:
     kind, _, name = str(model).partition(":")
     if model == "dummy" or (kind in ("hf", "openai") and name.strip()):
         return kind, name
-    hint = ""
+    hint, model = "", hide_in_text(model) if isinstance(model, str) else model
     if kind and not name and kind not in _BACKENDS:
         hint = f" Did you mean {'hf' if '/' in kind else 'openai'}:{model}?"
     raise InputError(

@@ -47,9 +47,20 @@ DIALECTS = {
         takes_token_ids=True,
         always={"top_k": -1, "min_p": 0, "repetition_penalty": 1},
     ),
+    "sglang": Dialect(
+        self_hosted=True,
+        constraint_field="regex",
+        takes_token_ids=True,
+        always={"top_k": -1, "min_p": 0, "repetition_penalty": 1},
+    ),
     "ollama": Dialect(self_hosted=True, wraps_raw_prompts=True, never=("n",)),
     "openrouter": Dialect(
-        "openrouter.ai", always={"provider": {"require_parameters": True}, "transforms": []}
+        "openrouter.ai",
+        always={
+            "provider": {"require_parameters": True},
+            "plugins": [{"id": "context-compression", "enabled": False}],
+            "transforms": [],  # the older name of that plugin
+        },
     ),
     "anthropic": Dialect("api.anthropic.com", never=("n", "logprobs", "seed")),
     "gemini": Dialect("generativelanguage.googleapis.com", never=("logprobs",)),
@@ -86,7 +97,12 @@ def _as_class(text: str) -> str:
     opening = "[^" if text.startswith("[^") else "["
     ranges = re.findall(f"(?s)({_CHARACTER})(?:-({_CHARACTER}))?", text[len(opening) : -1])
     members = [f"{_spell(low)}-{_spell(high)}" if high else _spell(low) for low, high in ranges]
-    return f"{opening}{''.join(members)}]"
+    spelt = re.sub(
+        r"(?<=\\x..)[0-9A-Fa-f]+",
+        lambda digits: "".join(f"\\x{ord(digit):02x}" for digit in digits[0]),
+        "".join(members),
+    )
+    return f"{opening}{spelt}]"
 
 # %% ../../../nbs/querying/server/00_dialects.ipynb #12ebedb6
 _COMMENT = r"\(\?\#(?:\\.|[^)])*\)|\(\?u\)"  # the flag u is on anyway
@@ -157,7 +173,7 @@ def _wanted_fields(request: Request, sample: int, dialect: Dialect, chat: bool) 
     if request.constraint is not None and dialect.constraint_field:
         pattern = whole_reply_pattern(request.constraint)
         forms = {"grammar": f"root ::= {pattern}", "structured_outputs": {"regex": pattern}}
-        fields[dialect.constraint_field] = forms[dialect.constraint_field]
+        fields[dialect.constraint_field] = forms.get(dialect.constraint_field, pattern)
     return fields
 
 # %% ../../../nbs/querying/server/00_dialects.ipynb #6b3acecb
@@ -173,7 +189,7 @@ def _budget_field(usual: str, extra: Mapping[str, Any], unsent: Collection[str])
 _FIELDS_OF_SETTING = {
     "max_tokens": BUDGET_FIELDS,
     "top_logprobs": ("logprobs", "top_logprobs"),
-    "constraint": ("grammar", "structured_outputs"),
+    "constraint": ("grammar", "structured_outputs", "regex"),
     **{name: (name,) for name in ["temperature", "top_p", "seed"]},
 }
 
@@ -195,6 +211,15 @@ class Call(NamedTuple):
     def budget(self) -> int:
         """The most tokens that all its samples together can have."""
         return len(self.samples) * max(int(self.body.get(name, 0)) for name in BUDGET_FIELDS)
+
+# %% ../../../nbs/querying/server/00_dialects.ipynb #570b2ecd
+def _joined(ours: Any, theirs: Any) -> Any:
+    if isinstance(ours, dict) and isinstance(theirs, dict):
+        return ours | theirs
+    if isinstance(ours, list) and isinstance(theirs, list):
+        named = [entry.get("id") for entry in theirs if isinstance(entry, dict)]
+        return theirs + [e for e in ours if isinstance(e, dict) and e["id"] not in named]
+    return theirs
 
 # %% ../../../nbs/querying/server/00_dialects.ipynb #23bac9f5
 def build_call(
@@ -223,7 +248,8 @@ def build_call(
     budget = _budget_field(dialect.chat_budget if chat else "max_tokens", extra, unsent)
     wanted = {budget: int(request.max_tokens), **_wanted_fields(request, samples[0], dialect, chat)}
     fields = {**dialect.always, **wanted, "n": len(samples) if len(samples) > 1 else None}
-    fields = {name: value for name, value in fields.items() if name not in unsent} | dict(extra)
+    fields = {name: value for name, value in fields.items() if name not in unsent}
+    fields |= {name: _joined(dialect.always.get(name), value) for name, value in extra.items()}
     body.update({name: value for name, value in fields.items() if value is not None})
 
     dropped = _changed_settings(wanted, fields)

@@ -169,10 +169,10 @@ def as_faults(endpoint: Endpoint, sent: Mapping[str, Any] | None = None) -> Iter
     except openai.APIStatusError as error:
         status, body = error.status_code, load_json(error.response.content)
         headers = error.response.headers
-        raise diagnose(status, body, sent or {}, headers=headers, key=endpoint.key) from None
+        raise diagnose(status, body, sent or {}, headers=headers, key=endpoint.secrets) from None
     except (openai.APIConnectionError, httpx2.RequestError, TimeoutError) as error:
         cause = error.__cause__ or error  # the SDK doesn't wrap errors in streamed downloads
-        said = quote(str(cause) or type(cause).__name__, endpoint.key)
+        said = quote(str(cause) or type(cause).__name__, endpoint.secrets)
         if isinstance(cause, httpx2.ConnectError | httpx2.ConnectTimeout):
             fault = Fault(
                 "passing", f"Can't connect to {endpoint.shown_url} ({said})", unreachable=True

@@ -200,7 +200,7 @@ class OpenAIModel(ServedModel, Backend):
     # Which model this is
 
     def identity(self) -> dict[str, Any]:
-        return without_secrets(self._whole_identity(), also=self.endpoint.secrets)
+        return without_secrets(self._whole_identity(), key=self.endpoint.key)
 
     def _whole_identity(self) -> dict[str, Any]:
         return {
@@ -344,7 +344,8 @@ class OpenAIModel(ServedModel, Backend):
         if (self._server or self._seen is not None) and not self._dialect.takes_token_ids:
             raise InputError(
                 f"The setting cut={request.cut!r} sends token ids, which only hf: models, "
-                f"llama-server, vLLM and SGLang take. This server's kind is {self.server!r}; see --server."
+                f"llama-server, vLLM and SGLang take. This server's kind is {self.server!r}; "
+                "see --server."
             )
         encode_prompt(self._lengths.own_tokenizer(), request)
 
@@ -392,9 +393,14 @@ class OpenAIModel(ServedModel, Backend):
 
     def _tc_sender(self, *, batch: bool) -> Callable[[Ledger, Meter], None]:
         exchange = self.exchange()
-        if batch:
+
+        def send(ledger: Ledger, meter: Meter) -> None:
+            exchange.on_response = functools.partial(self._hear, ledger.cache)
+            if not batch:
+                return send_calls(exchange, ledger.jobs(), ledger.keep, meter)
             from tokcounts.querying.server.batch import send_batches  # which imports the SDK
 
             tell = functools.partial(tqdm.write, file=sys.stderr)
-            return functools.partial(send_batches, exchange, tell=tell)
-        return lambda ledger, meter: send_calls(exchange, ledger.jobs(), ledger.keep, meter)
+            return send_batches(exchange, ledger, meter, tell=tell)
+
+        return send

@@ -108,6 +108,7 @@ class ScriptedServer(ThreadingHTTPServer):
         self.arrivals: list[float] = []
         self.billed: Counter[str] = Counter()  # prompt_tokens and completion_tokens
         self.keys: set[str] = set()
+        self.last_headers: dict[str, str] = {}
         self.in_flight = self.most_in_flight = 0
         self.files: dict[str, bytes] = {}
         self.batches: list[dict[str, Any]] = []
@@ -257,6 +258,7 @@ class _Handler(BaseHTTPRequestHandler):
         if len(content := self.rfile.read(length)) < length:
             raise ConnectionError
         self.server.keys.add(self.headers.get("Authorization", "").removeprefix("Bearer "))
+        self.server.last_headers = {name.lower(): value for name, value in self.headers.items()}
         response = self.server.route(self.command, self.path, content, self.headers["Content-Type"])
         response = self.server.tamper(f"{self.command} {self.path}", response)
         if response is DROP:

@@ -13,17 +13,14 @@ import time
 from collections.abc import Callable, Coroutine, Iterable, Iterator, Mapping
 from concurrent.futures import Future
 from contextlib import ExitStack, contextmanager, suppress
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ..prices import CallId, Meter, Usage, read_usage
 from ..records import Job, Reply, is_empty_cut_off
 from .dialects import Call
-from .endpoints import Endpoint, as_faults, worker_clients
+from .endpoints import Endpoint, Post, as_faults, worker_posts
 from .exchanges import Exchange, as_reply
 from .faults import Fault, ServerError, load_json
-
-if TYPE_CHECKING:
-    from openai import AsyncOpenAI
 
 # %% auto #0
 __all__ = []
@@ -207,13 +204,13 @@ class Caller:
         self._gate, self._pacer = CapGate(meter), Pacer(self._endpoint.requests_per_minute)
         self._streak = Streak(2 * self._endpoint.concurrency + 8, halt)
 
-    async def ask(self, client: AsyncOpenAI, job: Job, left: tuple[int, ...]) -> dict[int, Reply]:
+    async def ask(self, post: Post, job: Job, left: tuple[int, ...]) -> dict[int, Reply]:
         """A reply for at least one of the samples `left`."""
         exchange, retries = self._exchange, Retries(self._endpoint.retries)
         while True:
             call = exchange.call(job.request, left)
             try:
-                response = await self._post(client, job, call)
+                response = await self._post(post, job, call)
                 replies = exchange.read(response, job.request, call)
             except Fault as fault:
                 self._meter.write()
@@ -230,7 +227,7 @@ class Caller:
             self._streak.count(next(iter(replies.values())))
             return replies
 
-    async def _post(self, client: AsyncOpenAI, job: Job, call: Call) -> Any:
+    async def _post(self, post: Post, job: Job, call: Call) -> Any:
         most = self._exchange.most_usage(job.request, call)
         call_id = CallId(job.position, call.samples[0], self._meter.new_attempt())
         await self._gate.hold(call_id, most, self._halt)
@@ -241,7 +238,7 @@ class Caller:
             self._meter.write()
             with as_faults(self._endpoint, call.body):
                 async with asyncio.timeout(self._endpoint.timeout):
-                    raw = await client.post(call.path, body=call.body, cast_to=bytes)
+                    raw = await post(call.path, call.body)
             response = load_json(raw)
             usage = read_usage(response)
             if isinstance(response, dict) and response.get("choices"):
@@ -272,12 +269,12 @@ def send_calls(exchange: Exchange, jobs: Iterable[Job], keep: Keep, meter: Meter
     halt, unsent = Halt(), iter(jobs)
     caller = Caller(exchange, meter, halt)
 
-    async def work(client: AsyncOpenAI) -> None:
+    async def work(post: Post) -> None:
         try:
             for job in unsent:
                 left = job.samples
                 while left:  # a server may give fewer samples than it was asked for
-                    replies = await caller.ask(client, job, left)
+                    replies = await caller.ask(post, job, left)
                     keep(job, replies)
                     meter.write()
                     left = tuple(sample for sample in left if sample not in replies)
@@ -287,8 +284,8 @@ def send_calls(exchange: Exchange, jobs: Iterable[Job], keep: Keep, meter: Meter
             halt.give(error)
 
     async def supervise() -> None:
-        async with worker_clients(exchange.endpoint) as clients:
-            workers = asyncio.gather(*map(work, clients), return_exceptions=True)
+        async with worker_posts(exchange.endpoint) as posts:
+            workers = asyncio.gather(*map(work, posts), return_exceptions=True)
             workers.add_done_callback(lambda _: halt.give())
             try:
                 await halt.given.wait()

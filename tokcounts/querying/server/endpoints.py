@@ -6,10 +6,11 @@
 from __future__ import annotations
 
 import functools
+import json
 import os
 import re
 import ssl
-from collections.abc import AsyncIterator, Iterator, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
@@ -21,7 +22,8 @@ from ..prices import check_amount
 from .faults import Fault, ServerError, diagnose, load_json, quote
 
 if TYPE_CHECKING:
-    from openai import AsyncOpenAI, OpenAI
+    import httpx2
+    from openai import OpenAI
 
 # %% auto #0
 __all__ = []
@@ -139,23 +141,46 @@ def open_client(endpoint: Endpoint) -> OpenAI:
     options = _client_options(endpoint)
     return openai.OpenAI(**options, http_client=openai.DefaultHttpxClient(verify=_certificates()))
 
-# %% ../../../nbs/querying/server/02_endpoints.ipynb #98d40ca2
-_WORKERS_PER_CLIENT = 4
+# %% ../../../nbs/querying/server/02_endpoints.ipynb #1919583a
+Post = Callable[[str, Mapping[str, Any]], Awaitable[bytes]]  # takes a route and a body
+
+
+def _poster(client: OpenAI, pool: httpx2.AsyncClient) -> Post:
+    import httpx2
+
+    headers = httpx2.Headers(pool.headers)
+    for name, value in (client.auth_headers | client.default_headers).items():
+        if isinstance(value, str):  # others are left out on purpose
+            headers[name] = value
+    address = functools.cache(lambda path: httpx2.URL(f"{str(client.base_url).rstrip('/')}{path}"))
+    connect = httpx2.Timeout(client.timeout).connect
+    extensions = {"timeout": {"connect": connect}}  # the caller times the whole call
+
+    async def post(path: str, body: Mapping[str, Any]) -> bytes:
+        content = json.dumps(body, separators=(",", ":")).encode()
+        request = httpx2.Request(
+            "POST", address(path), headers=headers, content=content, extensions=extensions
+        )
+        response = await pool.send(request)
+        return (response if response.is_success else response.raise_for_status()).content
+
+    return post
+
+# %% ../../../nbs/querying/server/02_endpoints.ipynb #db71920d
+_WORKERS_PER_POOL = 4
 
 
 @asynccontextmanager
-async def worker_clients(endpoint: Endpoint) -> AsyncIterator[list[AsyncOpenAI]]:
-    """A client that never retries for each worker."""
+async def worker_posts(endpoint: Endpoint) -> AsyncIterator[list[Post]]:
+    """For each worker, a way to post a call. It never retries."""
     import openai
 
-    options = _client_options(endpoint)
     async with AsyncExitStack() as stack:
-        clients = []
-        for _ in range(0, endpoint.concurrency, _WORKERS_PER_CLIENT):
+        client, posts = stack.enter_context(open_client(endpoint)), []
+        for _ in range(0, endpoint.concurrency, _WORKERS_PER_POOL):
             pool = openai.DefaultAsyncHttpxClient(verify=_certificates())
-            client = openai.AsyncOpenAI(**options, http_client=pool)
-            clients.append(await stack.enter_async_context(client))
-        yield [clients[worker // _WORKERS_PER_CLIENT] for worker in range(endpoint.concurrency)]
+            posts.append(_poster(client, await stack.enter_async_context(pool)))
+        yield [posts[worker // _WORKERS_PER_POOL] for worker in range(endpoint.concurrency)]
 
 # %% ../../../nbs/querying/server/02_endpoints.ipynb #3d546047
 @contextmanager
@@ -166,12 +191,12 @@ def as_faults(endpoint: Endpoint, sent: Mapping[str, Any] | None = None) -> Iter
 
     try:
         yield
-    except openai.APIStatusError as error:
-        status, body = error.status_code, load_json(error.response.content)
+    except (openai.APIStatusError, httpx2.HTTPStatusError) as error:
+        status, body = error.response.status_code, load_json(error.response.content)
         headers = error.response.headers
         raise diagnose(status, body, sent or {}, headers=headers, key=endpoint.secrets) from None
     except (openai.APIConnectionError, httpx2.RequestError, TimeoutError) as error:
-        cause = error.__cause__ or error  # the SDK doesn't wrap errors in streamed downloads
+        cause = (error.__cause__ or error) if isinstance(error, openai.APIError) else error
         said = quote(str(cause) or type(cause).__name__, endpoint.secrets)
         if isinstance(cause, httpx2.ConnectError | httpx2.ConnectTimeout):
             fault = Fault(

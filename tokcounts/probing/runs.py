@@ -174,37 +174,19 @@ def _next_manifest(before: dict[str, Any] | None, save: dict[str, Any]) -> dict[
         "earlier": earlier,
     }
 
-# %% ../../nbs/probing/01_runs.ipynb #c8a0c5ed
-_AMOUNTS = ("cost", "cost_unconfirmed", "billed_prompt_tokens", "billed_completion_tokens")
-
-
-def _with_whole_cost(save: dict[str, Any], before: dict[str, Any] | None) -> dict[str, Any]:
-    def is_same_run(other: dict[str, Any]) -> bool:
-        same_weights = other["details"].get("identity") == save["details"].get("identity")
-        return same_weights and other["description"] == save["description"]
-
-    tries = [*filter(is_same_run, [*before["earlier"], before])] if before else []
-    details = dict(save["details"])
-    for name in _AMOUNTS:
-        amounts = [(one.get("format_version"), one["details"].get(name) or 0) for one in tries]
-        uncounted = sum(amount for version, amount in amounts if version == 1)
-        whole = max([(details.get(name) or 0) + uncounted, *(amount for _, amount in amounts)])
-        if whole:
-            details[name] = round(whole, 12)
-    return save | {"details": details}
-
-# %% ../../nbs/probing/01_runs.ipynb #7b3833a5
+# %% ../../nbs/probing/01_runs.ipynb #cca47215
 def _record(path: Path, save: dict[str, Any]) -> None:
     """Put `save` in the manifest of the table at `path`, unless it says nothing new."""
-
-    def gist(one: dict[str, Any]) -> list[Any]:
-        return [one["sha256"], one["description"], *(one["details"].get(n) or 0 for n in _AMOUNTS)]
-
-    before = find_manifest(path)
-    save = _with_whole_cost(save, before)
-    if not before or gist(before) != gist(save):
+    before, details = find_manifest(path), save["details"]
+    saves = [*before["earlier"], before] if before else []
+    if "whole_run" in details:  # the runner's summary, whose cost earlier saves may have reported
+        ours = [one["details"] for one in saves if one["description"] == save["description"]]
+        details = for_manifest(details, ours)
+    is_recorded = before and all(before[key] == save[key] for key in ("sha256", "description"))
+    if not is_recorded or details.get("cost") or details.get("cost_unconfirmed"):
+        manifest = _next_manifest(before, save | {"details": details})
         with atomic_write(manifest_path(path), "w") as file:
-            file.write(json.dumps(_next_manifest(before, save), indent=1) + "\n")
+            file.write(json.dumps(manifest, indent=1) + "\n")
 
 
 def _write(path: Path, data: bytes, save: dict[str, Any]) -> None:
@@ -351,7 +333,7 @@ def table_of(
         table = table.assign(token_mismatch=mismatch)
     return with_identity(table, _identity_of(plan, summary))
 
-# %% ../../nbs/probing/01_runs.ipynb #2c44c00a
+# %% ../../nbs/probing/01_runs.ipynb #d42b8bf7
 class Run(NamedTuple):
     """A finished run."""
 
@@ -373,5 +355,5 @@ def run_plan(
     answers = ask(plan.requests, model, **options)
     summary = answers.summary
     table = table_of(plan, model, answers.replies, summary)
-    path = output and output.save(table, for_manifest(summary), _identity_of(plan, summary))
+    path = output and output.save(table, summary, _identity_of(plan, summary))
     return Run(table, summary, path)

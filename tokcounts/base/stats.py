@@ -5,12 +5,12 @@
 # %% auto #0
 __all__ = ['holm', 'problems_needed']
 
-# %% ../../nbs/base/02_stats.ipynb #db510e63
+# %% ../../nbs/base/02_stats.ipynb #0ecd5b1d
 import bisect
 import functools
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import scipy  # it loads `scipy.stats`, which is slow to import, on first use
@@ -117,7 +117,17 @@ def clustered_interval(values: ArrayLike, clusters: ArrayLike) -> tuple[float, f
     half = math.sqrt(pull * mean * (1 - mean) + pull**2 / 4) / (1 + pull)
     return mean, max(min(centre - half, mean), 0.0), min(max(centre + half, mean), 1.0)
 
-# %% ../../nbs/base/02_stats.ipynb #c4b2b818
+# %% ../../nbs/base/02_stats.ipynb #c8701080
+def _student(estimate: float, residuals: NDArray[Any], freedom: int) -> tuple[float, float, float]:
+    """Student's interval and p-value for an `estimate`, from each cluster's part in its error."""
+    error = math.sqrt(residuals @ residuals * (freedom + 1) / freedom) if freedom else 0.0
+    if error < 1e-12:  # one cluster, or clusters that all agree: there is no spread to judge by
+        return math.nan, math.nan, math.nan
+    t = scipy.stats.t
+    reach = float(t.ppf(0.975, freedom)) * error
+    return estimate - reach, estimate + reach, float(2 * t.sf(abs(estimate) / error, freedom))
+
+
 def clustered_test(
     values: NDArray[np.float64],  # of both conditions
     weights: NDArray[np.float64],  # they sum to -1 over the first condition, and 1 over the second
@@ -129,12 +139,16 @@ def clustered_test(
     residuals = np.bincount(clusters, weights * (values - means))
     # A side can't be known better than its own number of clusters allows.
     freedom = min(len(np.unique(clusters[side])) for side in sides) - 1
-    error = math.sqrt(residuals @ residuals * (freedom + 1) / freedom) if freedom else 0.0
-    if error < 1e-12:  # one cluster, or clusters that all agree: there is no spread to judge by
+    return _student(float(weights @ values), residuals, freedom)
+
+# %% ../../nbs/base/02_stats.ipynb #2737461c
+def mean_test(values: NDArray[np.float64], clusters: ArrayLike) -> tuple[float, float, float]:
+    """The ends of the 95% interval for the mean of `values`, and the p-value of its being 0."""
+    labels, members = np.unique(np.asarray(clusters), return_inverse=True)
+    if len(labels) < 2:
         return math.nan, math.nan, math.nan
-    t = scipy.stats.t
-    difference, reach = float(weights @ values), float(t.ppf(0.975, freedom)) * error
-    return difference - reach, difference + reach, float(2 * t.sf(abs(difference) / error, freedom))
+    residuals = np.bincount(members, values - values.mean()) / len(values)
+    return _student(float(values.mean()), residuals, len(labels) - 1)
 
 # %% ../../nbs/base/02_stats.ipynb #25e1b838
 def holm(p_values: Sequence[float] | NDArray[np.float64]) -> NDArray[np.float64]:

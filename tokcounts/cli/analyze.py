@@ -9,24 +9,40 @@ __all__ = []
 import argparse
 from pathlib import Path
 
+from ..arithmetic.reading.scoring import DEFAULT_PARSER
 from ..base.exceptions import InputError
 
 # %% ../../nbs/cli/04_analyze.ipynb #ee96bd16
 EXAMPLE = """
 tokcounts analyze results/*_demo.csv
 tokcounts analyze run.csv --parser lenient --by problem_number_format num_carries
+tokcounts analyze small.csv large.csv --measure right_logprob --count-as-wrong cut_off
 tokcounts analyze run.csv --json --out analysed.csv
 """
 
 
-def add_parser_argument(parser: argparse.ArgumentParser) -> None:
-    """The choice of reader, which `tokcounts figures` has too."""
+def add_scoring_arguments(parser: argparse.ArgumentParser) -> None:
+    """How replies are read and counted, which `tokcounts figures` takes too."""
     parser.add_argument(
         "--parser",
         choices=["strict", "lenient"],
-        default="strict",
-        help="how to find the answer in a reply: the paper's rule (default), "
-        "or one for models that talk",
+        default=DEFAULT_PARSER,
+        help="how to find the answer in a reply: the paper's rule, or one for models that talk "
+        "(default: the one that the experiment named, else strict)",
+    )
+    parser.add_argument(
+        "--count-as-wrong",
+        nargs="+",
+        choices=["cut_off", "refused", "too_long", "failed"],
+        metavar="KIND",
+        help="count replies that are otherwise left out as wrong: "
+        "cut_off, refused, too_long or failed",
+    )
+    parser.add_argument(
+        "--measure",
+        metavar="COLUMN",
+        help="also show the mean of this column, such as right_logprob: "
+        "the log probability that a local model gave to the right answer",
     )
 
 
@@ -35,7 +51,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     files = "results of any probe, or sums with num1, num2 and response"
     add("files", nargs="+", metavar="FILE", help=files)
-    add_parser_argument(parser)
+    add_scoring_arguments(parser)
     add("--by", nargs="+", metavar="COLUMN", help="group by these columns, and pool the rest")
     add("--json", action="store_true", help="print the report as JSON")
     add("--out", metavar="F.csv", help="write the rows with every column of the analysis")
@@ -43,12 +59,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 # %% ../../nbs/cli/04_analyze.ipynb #28271222
 def _check_out(args: argparse.Namespace) -> None:
-    from tokcounts.base.files import check_writable
+    from tokcounts.base.files import check_writable, user_path
     from tokcounts.tables.table_files import check_table_path
 
     check_table_path(args.out)
     check_writable(args.out)
-    out = Path(args.out).expanduser()
+    out = user_path(args.out)
     if out.exists() and any(Path(file).exists() and out.samefile(file) for file in args.files):
         raise InputError(f"{args.out} is one of the files to analyse. Give --out another name.")
     if out.exists() and not args.overwrite:
@@ -58,6 +74,7 @@ def _check_out(args: argparse.Namespace) -> None:
 def run(args: argparse.Namespace) -> int:
     """Print the report, and write the analysed rows if asked."""
     from tokcounts.arithmetic.display.conditions import ARITHMETIC, analysed
+    from tokcounts.probes.any_probe import layout_report
     from tokcounts.probes.layouts import ARITHMETIC_LAYOUT, read_any, with_parser
     from tokcounts.tables.table_files import write_table
 
@@ -67,7 +84,7 @@ def run(args: argparse.Namespace) -> int:
     df = with_parser(layout, results, args.parser)
     if layout is ARITHMETIC_LAYOUT:
         df = analysed(df)
-    report = layout.report(df, args.by)
+    report = layout_report(layout, df, args.by, None, args.measure, args.count_as_wrong)
     if args.out is not None:
         added = [name for name in ARITHMETIC.names if name in df and name not in results]
         write_table(df.drop(columns=[name for name in added if df[name].isna().all()]), args.out)

@@ -9,7 +9,8 @@ __all__ = []
 import argparse
 from pathlib import Path
 
-from .analyze import add_parser_argument
+from ..base.exceptions import InputError
+from .analyze import add_scoring_arguments
 
 # %% ../../nbs/cli/05_figures.ipynb #54d39b4c
 EXAMPLE = """
@@ -23,7 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("files", nargs="*", metavar="FILE", help="results (default: the paper's published ones)")
     add("--out", metavar="DIR", required=True, help="the folder for the figures")
-    add_parser_argument(parser)
+    add_scoring_arguments(parser)
     add("--overwrite", action="store_true", help="replace other figures of the same names")
 
 
@@ -38,7 +39,10 @@ def run(args: argparse.Namespace) -> int:
 
     check_writable(Path(args.out, "accuracy.pdf"))
     if args.files:
-        drawn = draw_figures(read_results(args.files), parser=args.parser)
+        counting = {"measure": args.measure, "count_as_wrong": args.count_as_wrong}
+        drawn = draw_figures(read_results(args.files), parser=args.parser, **counting)
+    elif args.measure or args.count_as_wrong:
+        raise InputError("--measure and --count-as-wrong are for your own results. Name a file.")
     else:
         drawn = paper_figures(scored(read_published(), args.parser))
     for path in save_figures(drawn, args.out, overwrite=args.overwrite):

@@ -46,23 +46,21 @@ __all__ = []
 def _report(df: pd.DataFrame, by: Any = None) -> Report:
     outcomes = results.probe_outcomes(df)
     wrong = outcomes.table[outcomes.score == 0]
-    notes = []
-    if cut_off := int((wrong["status"] == "cut_off").sum()):
-        notes.append(
-            f"{cut_off:,} of the wrong answers ran into the token limit. "
-            "If they were cut short, raise the requests' max_tokens."
-        )
-    wrong = wrong.assign(error_kind=wrong.get("reason", "wrong"))
+    reasons = wrong.get("reason", pd.Series("wrong", wrong.index))
+    wrong = wrong.assign(error_kind=reasons.mask(wrong["right"].isna(), wrong["status"]))
     kinds = count_errors(wrong, outcomes.grouping(by), outcomes.conditions)
-    return Report(**findings(outcomes, by), error_kinds=kinds, notes=tuple(notes))
+    return Report(**findings(outcomes, by), error_kinds=kinds)
 
 # %% ../../nbs/probes/00_layouts.ipynb #cff7716f
+_ALSO_SHOWN = ("reasoning", "right_logprob", "missed_token", "preferred_token", "error")
+
+
 def _usual_view(row: pd.Series[Any], heading: str) -> str:
     chat = pd.notna(row["messages"])
     lines = json.loads(row["messages"]) if chat else [("prompt", row["prompt"])]
     lines += [("reply", row["response"]), ("read as", row["answer"]), ("expected", row["expected"])]
-    if pd.notna(row["error"]):
-        lines.append(("error", row["error"]))
+    more = [name for name in _ALSO_SHOWN if pd.notna(row.get(name))]
+    lines += [(name.replace("_", " "), str(row[name])) for name in more]
     look = "tc-muted" if pd.isna(row["right"]) else "tc-right" if row["right"] else "tc-wrong"
     verdict = f'<span class="{look}">{escape(row["reason"] or row["status"])}</span>'
     title = f'<div class="tc-title">{escape(heading)} · {verdict}</div>'
@@ -72,7 +70,7 @@ def _usual_view(row: pd.Series[Any], heading: str) -> str:
 def _inspector(probe: Probe | None, df: pd.DataFrame) -> Stepper:
     outcomes = results.probe_outcomes(df)
     table, conditions = outcomes.table, outcomes.conditions
-    check_columns("The DataFrame", table.columns, results.COLUMNS)
+    check_columns("The DataFrame", table.columns, results.FIRST_COLUMNS)
     named = list(dict.fromkeys(["model", *conditions.varying(table)]))
 
     def show(position: int) -> str:
@@ -95,6 +93,11 @@ class ResultsLayout:
     report: Callable[[pd.DataFrame, Any], Report]  # also takes the columns to group by
     figures: Callable[[pd.DataFrame], dict[str, Figure]]
     inspector: Callable[[pd.DataFrame], Stepper]
+
+    def share_in(self, columns: Iterable[object]) -> float:
+        """The share of the required columns that are among these."""
+        present = set(map(name_key, columns))
+        return sum(name_key(name) in present for name in self.required) / len(self.required)
 
 
 def common_layout(probe: Probe | None = None) -> ResultsLayout:
@@ -145,13 +148,9 @@ LAYOUTS = (ARITHMETIC_LAYOUT, RETRIEVAL_LAYOUT, COMMON_LAYOUT)
 # %% ../../nbs/probes/00_layouts.ipynb #0f1f2a1d
 def layout_of_columns(columns: Iterable[object]) -> ResultsLayout:
     """The layout of a table with these `columns`, or the nearest."""
-    present = set(map(name_key, columns))
-
-    def share(layout: ResultsLayout) -> float:
-        return sum(name_key(name) in present for name in layout.required) / len(layout.required)
-
-    whole = [layout for layout in LAYOUTS if share(layout) == 1]
-    return whole[-1] if whole else max(LAYOUTS, key=share)
+    names = list(columns)
+    whole = [layout for layout in LAYOUTS if layout.share_in(names) == 1]
+    return whole[-1] if whole else max(LAYOUTS, key=lambda layout: layout.share_in(names))
 
 # %% ../../nbs/probes/00_layouts.ipynb #d8164d37
 def _layout_of_file(file: ResultsFile) -> ResultsLayout:
@@ -178,12 +177,12 @@ def read_any(
     return layout, layout.read([first, *others])
 
 # %% ../../nbs/probes/00_layouts.ipynb #261ff77a
-def with_parser(layout: ResultsLayout, df: pd.DataFrame, parser: str | None) -> pd.DataFrame:
+def with_parser(layout: ResultsLayout | None, df: pd.DataFrame, parser: str | None) -> pd.DataFrame:
     """`df` with its replies read anew by `parser`, if one is named."""
     if layout is ARITHMETIC_LAYOUT:
         return scored(df, parser) if parser else df
     if parser == "lenient":
         raise InputError("A parser is for arithmetic. These replies were scored by their probe.")
-    if parser not in (None, "strict"):  # the command line's default, which changes nothing here
+    if parser not in (None, "strict"):
         raise unknown_choice("parser", parser, ["strict", "lenient"])
     return df

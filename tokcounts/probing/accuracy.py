@@ -5,18 +5,21 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/probing/04_accuracy.ipynb #5eb7eb65
+# %% ../../nbs/probing/04_accuracy.ipynb #945d8e2f
+import warnings
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from ..base.exceptions import InputError
-from ..base.stats import clustered_interval, wilson_interval
-from .conditions import Conditions, as_columns, groups
+from ..base.exceptions import InputError, unknown_choice
+from ..base.stats import clustered_interval, mean_test, wilson_interval
+from .conditions import FEW_POINTS, Conditions, as_columns, groups, unevenly_pooled
+from .identity import RUN, label_runs
 
 # %% ../../nbs/probing/04_accuracy.ipynb #3f097244
 COUNTED = ("right", "wrong", "no_answer")
@@ -28,12 +31,12 @@ def tally(outcomes: ArrayLike) -> pd.DataFrame:
     words = np.asarray(outcomes, object)
     return pd.DataFrame({name: words == name for name in (*COUNTED, *LEFT_OUT)}, dtype=np.int64)
 
-# %% ../../nbs/probing/04_accuracy.ipynb #fbe6a256
-def share_right(replies: pd.DataFrame) -> NDArray[np.float64]:
+# %% ../../nbs/probing/04_accuracy.ipynb #2ad0832c
+def share_right(replies: pd.DataFrame, counted: Sequence[str] = COUNTED) -> NDArray[np.float64]:
     """The score of each row, from the number of its `replies` with each outcome."""
-    return (replies["right"] / replies[list(COUNTED)].sum(axis=1)).to_numpy(float)
+    return (replies["right"] / replies[list(counted)].sum(axis=1)).to_numpy(float)
 
-# %% ../../nbs/probing/04_accuracy.ipynb #eaf38e75
+# %% ../../nbs/probing/04_accuracy.ipynb #d7bb1faf
 @dataclass(frozen=True)
 class Outcomes:
     """A probe's results as the shared code sees them. Each array has a value for each row."""
@@ -45,12 +48,40 @@ class Outcomes:
     replies: pd.DataFrame = field(default_factory=pd.DataFrame)  # how many had each outcome
     cluster: NDArray[np.int64] | None = None  # None if the items are independent
     paired: bool = True  # whether conditions are compared on the items that they share
+    ends: tuple[NDArray[np.float64], NDArray[np.float64]] | None = None  # the worst and best score
+    counted: tuple[str, ...] = COUNTED  # the outcomes that enter a score
+    measure: str | None = None  # the column that `score` holds, if it is not the share right
+    guess_rate: NDArray[np.float64] | None = None  # the score that guessing would get
+    notes: tuple[str, ...] = ()  # what every report and figure of them has to say
+
+    @property
+    def left_out(self) -> tuple[str, ...]:
+        """The outcomes that don't enter a score."""
+        return tuple(name for name in LEFT_OUT if name not in self.counted)
+
+    @cached_property
+    def asked(self) -> NDArray[np.int64]:
+        """A number that rows share if the same model is known to have been asked the same."""
+        df, own = self.table, np.arange(len(self.table))
+        if (prompts := self.conditions.prompts(df)) is None:
+            return own
+        runs = [name for name in self.conditions.of_runs if name in df]
+        keys = df[runs].assign(_prompt=pd.factorize(prompts)[0])
+        shared = groups(keys, list(keys.columns), self.conditions)[0]
+        return np.where(prompts.isna(), own, len(df) + shared)
 
     @property
     def is_dummy(self) -> NDArray[np.bool_]:
         """Which rows come from `dummy`, and so from no model at all."""
         models = self.table.get("model", pd.Series(None, self.table.index))
         return models.isin(["dummy"]).to_numpy(bool)
+
+    def only(self, rows: NDArray[np.bool_]) -> "Outcomes":
+        """The outcomes of some `rows`."""
+        by_row = ("table", "item", "score", "replies", "cluster", "guess_rate")
+        parts = {name: getattr(self, name) for name in by_row}
+        kept = {name: part[rows] for name, part in parts.items() if part is not None and len(part)}
+        return replace(self, **kept, ends=self.ends and (self.ends[0][rows], self.ends[1][rows]))
 
     def grouping(self, by: str | Iterable[str] | None) -> list[str]:
         """The columns `by`, or else the conditions that vary. Dummy rows always show their name."""
@@ -60,16 +91,56 @@ class Outcomes:
             columns = as_columns(self.table, by, self.conditions)
         return ["model", *columns] if "model" not in columns and self.is_dummy.any() else columns
 
-# %% ../../nbs/probing/04_accuracy.ipynb #2dffe516
+# %% ../../nbs/probing/04_accuracy.ipynb #2713fc8b
+_AS_WRONG = "_as_wrong"
+
+
+def with_counting(df: pd.DataFrame, count_as_wrong: str | Iterable[str] | None) -> pd.DataFrame:
+    """`df`, marked so that replies with these outcomes count as wrong."""
+    kinds = [count_as_wrong] if isinstance(count_as_wrong, str) else count_as_wrong or []
+    if not isinstance(kinds, Iterable):
+        raise InputError(f'count_as_wrong takes names, such as "cut_off", not {kinds!r}.')
+    kinds = list(kinds)
+    if unknown := [kind for kind in kinds if kind not in LEFT_OUT]:
+        raise unknown_choice("kind of reply to count as wrong", unknown[0], LEFT_OUT)
+    return df.assign(**{_AS_WRONG: " ".join(kinds)}) if kinds else df
+
+# %% ../../nbs/probing/04_accuracy.ipynb #bc84f9b4
+def outcomes_from(
+    df: pd.DataFrame,
+    conditions: Conditions,
+    item: NDArray[np.int64],
+    replies: pd.DataFrame,  # how many of each row's replies had each outcome
+    **more: Any,  # other fields of `Outcomes`
+) -> Outcomes:
+    """The outcomes of a table of results."""
+    if RUN not in conditions.names:
+        at = conditions.names.index("model") + 1 if "model" in conditions.names else 0
+        names = (*conditions.names[:at], RUN, *conditions.names[at:])
+        conditions = replace(conditions, names=names, of_runs=(*conditions.of_runs, RUN))
+    df = label_runs(df, [name for name in conditions.names if name != RUN])
+    ruled = " ".join(df[_AS_WRONG].unique()).split() if _AS_WRONG in df else []
+    counted = (*COUNTED, *(name for name in LEFT_OUT if name in ruled))
+    right, total = replies["right"], replies.sum(axis=1)
+    may_be_right = right + total - replies[list(counted)].sum(axis=1)
+    ends = (right / total).to_numpy(float), (may_be_right / total).to_numpy(float)
+    score = share_right(replies, counted)
+    return Outcomes(df, conditions, item, score, replies, ends=ends, counted=counted, **more)
+
+# %% ../../nbs/probing/04_accuracy.ipynb #e316af81
 def _interval(outcomes: Outcomes, rows: NDArray[np.int64]) -> tuple[float, float]:
-    scores, items = outcomes.score[rows], outcomes.item[rows]
-    if outcomes.cluster is not None:
-        return clustered_interval(scores, outcomes.cluster[rows])[1:]
-    if len(np.unique(items)) < len(rows):
-        return clustered_interval(scores, items)[1:]
+    scores = outcomes.score[rows]
+    units = (outcomes.item if outcomes.cluster is None else outcomes.cluster)[rows]
+    if outcomes.measure:
+        return mean_test(scores, units)[:2]
+    if outcomes.cluster is not None or len(np.unique(units)) < len(rows):
+        return clustered_interval(scores, units)[1:]
     return wilson_interval(int(scores.sum()), len(rows))
 
-# %% ../../nbs/probing/04_accuracy.ipynb #5b9804e3
+# %% ../../nbs/probing/04_accuracy.ipynb #153ceb68
+ENDS = ("worst_case", "best_case")
+
+
 def shares(outcomes: Outcomes, by: Sequence[str]) -> pd.DataFrame:
     """For each group, the mean score of its `n` scored rows, of which `count` have a full score."""
     codes, table = groups(outcomes.table, by, outcomes.conditions)
@@ -88,22 +159,82 @@ def shares(outcomes: Outcomes, by: Sequence[str]) -> pd.DataFrame:
         return (scores == 1).sum(), len(rows), mean, *_interval(outcomes, rows), *distinct
 
     found = pd.DataFrame([numbers(group) for group in table.index], columns=columns)
+    for name, scores in zip(ENDS, outcomes.ends or (), strict=False):
+        found[name] = pd.Series(scores).groupby(codes).mean()
+    if outcomes.guess_rate is not None:
+        found["guess_rate"] = pd.Series(outcomes.guess_rate[scored]).groupby(codes[scored]).mean()
     return pd.concat([table, found], axis=1)
 
-# %% ../../nbs/probing/04_accuracy.ipynb #81611d37
+# %% ../../nbs/probing/04_accuracy.ipynb #43fcbfed
 SUMMARY_COLUMNS = {
     *("n", "count", "accuracy", "share", "low", "high", "problems", "clusters"),
     *("right", "no_answer", *LEFT_OUT),
 }
 
 
+def _checked_keys(outcomes: Outcomes, by: str | Iterable[str] | None, *ours: str) -> list[str]:
+    by = outcomes.grouping(by)
+    if taken := [name for name in by if name in (*SUMMARY_COLUMNS, *ours)]:
+        raise InputError(f"The table has its own column {taken[0]}. Rename yours to group by it.")
+    return by
+
+
 def accuracy_table(outcomes: Outcomes, by: str | Iterable[str] | None = None) -> pd.DataFrame:
     """Accuracy in each group of rows, with its interval and the counts of its replies."""
-    by = outcomes.grouping(by)
-    if taken := [name for name in by if name in SUMMARY_COLUMNS]:
-        raise InputError(f"The table has its own column {taken[0]}. Rename yours to group by it.")
+    by = _checked_keys(outcomes, by, *ENDS)
     codes = groups(outcomes.table, by, outcomes.conditions)[0]
     replies = outcomes.replies.groupby(codes).sum()
     table = shares(outcomes, by).rename(columns={"count": "right", "share": "accuracy"})
-    table = table.assign(right=replies["right"], n=replies[list(COUNTED)].sum(axis=1))
+    table = table.assign(right=replies["right"], n=replies[list(outcomes.counted)].sum(axis=1))
     return table.assign(**{name: replies[name] for name in ("no_answer", *LEFT_OUT)})
+
+# %% ../../nbs/probing/04_accuracy.ipynb #2d293a85
+def in_doubt(table: pd.DataFrame) -> NDArray[np.bool_]:
+    """The rows of a summary that the uncounted replies could move by more than a few points."""
+    worst, best = table.reindex(columns=ENDS).to_numpy(float).T
+    return np.asarray(best - worst > FEW_POINTS + 1e-9)
+
+# %% ../../nbs/probing/04_accuracy.ipynb #749db43a
+def warn_of_mixes(outcomes: Outcomes, by: str | Iterable[str] | None) -> list[str]:
+    """Warn if the groups `by` some columns can't be compared. Returns the warning, if any."""
+    keys = outcomes.grouping(by)
+    if not (uneven := unevenly_pooled(outcomes.table, keys, outcomes.conditions)):
+        return []
+    names = ", ".join(uneven)
+    message = (
+        f"The groups by {', '.join(map(str, keys))} pool different mixes of {names}, so their "
+        f"figures are not like for like. Group by {names} too. A paired difference uses only "
+        "what both sides were asked."
+    )
+    warnings.warn(message, stacklevel=3)
+    return [message]
+
+# %% ../../nbs/probing/04_accuracy.ipynb #7ca8aca2
+def measured(outcomes: Outcomes, measure: str | None) -> Outcomes:
+    """`outcomes` with the column `measure` for their score, if one is named."""
+    if measure is None:
+        return outcomes
+    df = outcomes.table
+    numbers = df.select_dtypes("number").columns
+    if measure == "right_logprob" and (measure not in df or df[measure].isna().all()):
+        raise InputError("These results have no right_logprob. Only a local model measures it.")
+    if measure not in numbers:
+        raise unknown_choice("measure", measure, numbers[:40])
+    values = df[measure].to_numpy(float, na_value=np.nan)
+    if np.isinf(values).any() or np.isnan(values).all():
+        raise InputError(f"{measure} has no mean: it is infinite in some rows, or empty in all.")
+    return replace(outcomes, score=values, measure=measure, ends=None, guess_rate=None)
+
+# %% ../../nbs/probing/04_accuracy.ipynb #a6e57c0c
+def mean_table(outcomes: Outcomes, by: str | Iterable[str] | None = None) -> pd.DataFrame:
+    """The `mean` of a measure over each group's `n` rows that have it. `left_out` rows don't."""
+    by = _checked_keys(outcomes, by, "mean", "left_out")
+    table = shares(outcomes, by)
+    table.insert(len(by), "mean", table.pop("share"))
+    sizes = np.bincount(groups(outcomes.table, by, outcomes.conditions)[0])
+    return table.drop(columns="count").assign(left_out=sizes - table["n"])
+
+
+def summary_table(outcomes: Outcomes, by: str | Iterable[str] | None = None) -> pd.DataFrame:
+    """The table of accuracy, or of the measure that takes its place."""
+    return (mean_table if outcomes.measure else accuracy_table)(outcomes, by)

@@ -6,17 +6,19 @@
 __all__ = []
 
 # %% ../../nbs/probing/05_comparison.ipynb #d14ee73e
+import itertools
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from ..base.exceptions import InputError
-from ..base.stats import clustered_test, holm, paired_test, sign_flip_test
-from .accuracy import Outcomes
+from ..base.stats import clustered_test, holm, mean_test, paired_test, sign_flip_test
+from .accuracy import ENDS, Outcomes
 from .conditions import as_columns, groups, rows_with, same_values, values_in
+from .identity import RUN
 
 # %% ../../nbs/probing/05_comparison.ipynb #36fef226
 class Contrast(NamedTuple):
@@ -29,126 +31,13 @@ class Contrast(NamedTuple):
 
 def contrasts(outcomes: Outcomes, among: Iterable[str] | None = None) -> list[Contrast]:
     """For each condition that varies, its baseline against each other value."""
-    found = []
-    for column in outcomes.conditions.varying(outcomes.table, among):
-        baseline, *others = values_in(outcomes.table, column, outcomes.conditions)
-        found += [Contrast(column, baseline, other) for other in others]
-    return found
-
-# %% ../../nbs/probing/05_comparison.ipynb #a29d1f1b
-def _sides(outcomes: Outcomes, contrast: Contrast, kept: Sequence[str]) -> list[pd.DataFrame]:
-    column, *values = contrast
-    rows = outcomes.table[[column, *kept]].assign(
-        _item=outcomes.item, _cluster=outcomes.cluster, _score=outcomes.score
-    )
-    scored = np.isfinite(outcomes.score)
-    return [rows[rows_with(rows, column, value, outcomes.conditions) & scored] for value in values]
-
-# %% ../../nbs/probing/05_comparison.ipynb #28b9a5a5
-def pair_up(outcomes: Outcomes, contrast: Contrast, held: Iterable[str]) -> pd.DataFrame:
-    """For each setting of `held` and each `_item` that both sides have, their mean scores."""
-    column = contrast.column
-    keys = [name for name in dict.fromkeys(held) if name != column]
-    sides, on = _sides(outcomes, contrast, keys), [*keys, "_item"]
-    followers = [name for name in keys if outcomes.conditions.followers.get(name) == column]
-
-    def following(side: pd.DataFrame) -> pd.DataFrame:
-        follows = {name: same_values(side[name], side[column]) for name in followers}
-        marked = {name: side[name].astype(object).mask(follows[name], "same") for name in followers}
-        return side.assign(**marked)[np.any(list(follows.values()), axis=0)]
-
-    def join(both: Iterable[pd.DataFrame]) -> pd.DataFrame:
-        first, second = (s.groupby(on, dropna=False, sort=False)["_score"].mean() for s in both)
-        return first.reset_index(name="_first").merge(second.reset_index(name="_second"), on=on)
-
-    joined = [join(map(following, sides)), join(sides)] if followers else [join(sides)]
-    return pd.concat([part for part in joined if len(part)] or joined[:1], ignore_index=True)
-
-# %% ../../nbs/probing/05_comparison.ipynb #face7d72
-def _test_items(pairs: pd.DataFrame, /) -> dict[str, Any]:
-    first, second = pairs.groupby("_item")[["_first", "_second"]].mean().to_numpy().T
-    gains = (second - first).round(12)
-    if np.isin([first, second], [0, 1]).all():
-        test = paired_test(first == 1, second == 1)
-        name, (low, high, p_value) = "McNemar", (test.low, test.high, test.p_value)
-    else:
-        name, (low, high, p_value) = "sign flip", sign_flip_test(gains)
-    return {
-        "pairs": len(gains),
-        "first_accuracy": first.mean(),
-        "second_accuracy": second.mean(),
-        "only_first": (gains < 0).sum(),
-        "only_second": (gains > 0).sum(),
-        "difference": (second - first).mean(),
-        "low": low,
-        "high": high,
-        "p_value": p_value,
-        "test": name,
-    }
-
-# %% ../../nbs/probing/05_comparison.ipynb #8137a3bb
-def _balance(outcomes: Outcomes, contrast: Contrast, held: Sequence[str]) -> pd.DataFrame:
-    """The rows in settings of `held` that both sides have, with a `_weight` that is signed."""
-    first, second = _sides(outcomes, contrast, held)
-    rows = pd.concat([first.assign(_sign=-1), second.assign(_sign=1)], ignore_index=True)
-    setting = groups(rows, [*held, "_item"] if outcomes.paired else held, outcomes.conditions)[0]
-    on_both_sides = rows.groupby(setting)["_sign"].transform("size")
-    on_own_side = rows.groupby([setting, "_sign"])["_sign"].transform("size")
-    weighted = rows.assign(_weight=rows["_sign"] * on_both_sides / on_own_side)
-    return weighted[on_own_side < on_both_sides]
-
-# %% ../../nbs/probing/05_comparison.ipynb #0cdca75a
-def _test_clusters(rows: pd.DataFrame, /) -> dict[str, Any]:
-    scores, weights = rows["_score"].to_numpy(), rows["_weight"].to_numpy()
-    sides = weights < 0, weights > 0
-    # Rounded, so that a side shows the same accuracy in every comparison that it is in.
-    first, second = (np.average(scores[s], weights=abs(weights[s])).round(12) for s in sides)
-    weights = weights / weights[sides[1]].sum()
-    low, high, p_value = clustered_test(scores, weights, rows["_cluster"].to_numpy())
-    return {
-        "clusters": rows["_cluster"].nunique(),
-        "first_accuracy": first,
-        "second_accuracy": second,
-        "difference": second - first,
-        "low": low,
-        "high": high,
-        "p_value": p_value,
-        "test": "clustered t",
-    }
-
-# %% ../../nbs/probing/05_comparison.ipynb #88913b99
-def differences(
-    outcomes: Outcomes,
-    contrast: Contrast,
-    by: str | Iterable[str] | None,
-    held: Iterable[str] | None = None,  # what the two sides must agree in; by default, all else
-) -> pd.DataFrame:
-    """A test of `contrast` for each group that has both sides. The table may be empty."""
-    df, conditions = outcomes.table, outcomes.conditions
-
-    def is_free(name: str) -> bool:
-        return contrast.column in (name, conditions.details.get(name))
-
-    asked = [name for name in outcomes.grouping([] if by is None else by) if not is_free(name)]
-    held = conditions.names if held is None else held
-    held = [name for name in held if name in df and conditions.differs(df[name])]
-    keys = [name for name in dict.fromkeys([*held, *asked]) if not is_free(name)]
-    if outcomes.cluster is None:
-        matched, test = pair_up(outcomes, contrast, keys), _test_items
-    else:
-        matched, test = _balance(outcomes, contrast, keys), _test_clusters
-    shown = asked if by is not None else [*dict.fromkeys(asked + conditions.varying(matched, keys))]
-    codes, table = groups(matched, shown, conditions)
-    return pd.concat(
-        [table, pd.DataFrame([test(part) for _, part in matched.groupby(codes)])], axis=1
-    )
-
-# %% ../../nbs/probing/05_comparison.ipynb #3e53e77f
-def with_holm(table: pd.DataFrame) -> pd.DataFrame:
-    """`table` with the column `p_holm` after `p_value`."""
-    table = table.copy()
-    table.insert(list(table).index("p_value") + 1, "p_holm", holm(table["p_value"].to_numpy()))
-    return table
+    df, conditions, found = outcomes.table, outcomes.conditions, []
+    for column in conditions.varying(df, among):
+        by_model = groups(df, ["model"] if column == RUN and "model" in df else [], conditions)[0]
+        for _, rows in df[[column]].groupby(by_model):
+            baseline, *others = values_in(rows, column, conditions)
+            found += [Contrast(column, baseline, other) for other in others]
+    return list(dict.fromkeys(found))
 
 # %% ../../nbs/probing/05_comparison.ipynb #0fd1d9aa
 def _entangled(outcomes: Outcomes, contrast: Contrast) -> list[str]:
@@ -166,7 +55,235 @@ def _entangled(outcomes: Outcomes, contrast: Contrast) -> list[str]:
         name for name in conditions.names if name in df and name not in fixed and disjoint(name)
     ]
 
-# %% ../../nbs/probing/05_comparison.ipynb #48f4f340
+# %% ../../nbs/probing/05_comparison.ipynb #66ebd6bd
+def _sides(outcomes: Outcomes, contrast: Contrast, kept: Sequence[str]) -> list[pd.DataFrame]:
+    column, *values = contrast
+    conditions = outcomes.conditions
+    moved = [column] if column in conditions.names else _entangled(outcomes, contrast)
+    rewords = any(name not in conditions.of_runs for name in moved)
+    score = np.where(np.isfinite(outcomes.score), outcomes.score, np.nan)
+    worst, best = outcomes.ends or (score, score)
+    rows = outcomes.table[[column, *kept]].assign(
+        _item=outcomes.item,
+        _cluster=outcomes.cluster,
+        _asked=outcomes.asked if rewords else np.arange(len(score)),
+        _score=score,
+        _worst=worst,
+        _best=best,
+    )
+    return [rows[rows_with(rows, column, value, conditions)] for value in values]
+
+# %% ../../nbs/probing/05_comparison.ipynb #92513464
+def _join(both: Iterable[pd.DataFrame], on: list[str]) -> pd.DataFrame:
+    """A row for each value of `on` that both sides have."""
+    rows = pd.concat((s.assign(_side=at) for at, s in enumerate(both)), ignore_index=True)
+    rows["_pair"] = rows.groupby(on, dropna=False, sort=False).ngroup()
+
+    def summary(side: int) -> pd.DataFrame:
+        own = rows[rows["_side"] == side].groupby("_pair")
+        asked = own["_asked"].min().where(own["_asked"].nunique() == 1)
+        return own[["_score", "_worst", "_best"]].mean().assign(_asked=asked)
+
+    pairs = pd.concat(
+        [summary(0).add_suffix("1"), summary(1).add_suffix("2")], axis=1, join="inner"
+    )
+    return (
+        rows.drop_duplicates("_pair")
+        .set_index("_pair")
+        .loc[pairs.index, on]
+        .assign(
+            _first=pairs["_score1"],
+            _second=pairs["_score2"],
+            _score=pairs["_score2"] - pairs["_score1"],  # missing if a side has no counted reply
+            _worst=pairs["_worst2"] - pairs["_best1"],
+            _best=pairs["_best2"] - pairs["_worst1"],
+            _same=pairs["_asked1"] == pairs["_asked2"],
+        )
+    )
+
+
+def pair_up(outcomes: Outcomes, contrast: Contrast, held: Iterable[str]) -> pd.DataFrame:
+    """For each setting of `held` and each `_item` that both sides have, their mean scores."""
+    column = contrast.column
+    keys = [name for name in dict.fromkeys(held) if name != column]
+    sides, on = _sides(outcomes, contrast, keys), [*keys, "_item"]
+    followers = [name for name in keys if outcomes.conditions.followers.get(name) == column]
+
+    def following(side: pd.DataFrame) -> pd.DataFrame:
+        follows = {name: same_values(side[name], side[column]) for name in followers}
+        marked = {name: side[name].astype(object).mask(follows[name], "same") for name in followers}
+        return side.assign(**marked)[np.any(list(follows.values()), axis=0)]
+
+    joined = [_join(map(following, sides), on)] if followers else []
+    joined.append(_join(sides, on))
+    return pd.concat([part for part in joined if len(part)] or joined[:1], ignore_index=True)
+
+# %% ../../nbs/probing/05_comparison.ipynb #66863788
+_NO_TEST = dict.fromkeys(["difference", "low", "high", "p_value"], np.nan) | {"test": "none"}
+
+
+def _test_items(pairs: pd.DataFrame, of: str = "accuracy") -> dict[str, Any]:
+    first, second = pairs.groupby("_item")[["_first", "_second"]].mean().to_numpy().T
+    gains = (second - first).round(12)
+    counts = {
+        "pairs": len(gains),
+        f"first_{of}": pd.Series(first).mean(),
+        f"second_{of}": pd.Series(second).mean(),
+        "only_first": (gains < 0).sum(),
+        "only_second": (gains > 0).sum(),
+    }
+    if not len(gains):
+        return counts | _NO_TEST
+    if of == "mean":
+        name, result = "paired t", mean_test(second - first, range(len(gains)))
+    elif np.isin([first, second], [0, 1]).all():
+        name, result = "McNemar", paired_test(first == 1, second == 1)[-3:]
+    else:
+        name, result = "sign flip", sign_flip_test(gains)
+    return counts | dict(zip(_NO_TEST, [(second - first).mean(), *result, name], strict=True))
+
+# %% ../../nbs/probing/05_comparison.ipynb #842c6dd2
+def _compare_items(pairs: pd.DataFrame, of: str = "accuracy") -> dict[str, Any]:
+    real = pairs[~pairs["_same"]]
+    worst, best = real.groupby("_item")[["_worst", "_best"]].mean().mean()
+    return _test_items(real[real["_score"].notna()], of) | {
+        "same_prompt": len(pairs) - len(real),
+        "left_out": real["_score"].isna().sum(),
+        "worst_case": worst,
+        "best_case": best,
+    }
+
+# %% ../../nbs/probing/05_comparison.ipynb #3fbf0b09
+def _match(outcomes: Outcomes, contrast: Contrast, held: Sequence[str]) -> pd.DataFrame:
+    """The rows in settings of `held` that both sides have, with the `_sign` of their side."""
+    first, second = _sides(outcomes, contrast, held)
+    rows = pd.concat([first.assign(_sign=-1), second.assign(_sign=1)], ignore_index=True)
+    keys = [*held, "_item"] if outcomes.paired else held
+    rows["_setting"] = groups(rows, keys, outcomes.conditions)[0]
+    rows["_same"] = rows.groupby(["_setting", "_asked"])["_sign"].transform("nunique") == 2
+    return rows[rows.groupby("_setting")["_sign"].transform("nunique") == 2]
+
+
+def _balance(rows: pd.DataFrame) -> pd.DataFrame:
+    """Those of the matched `rows` whose setting has both sides, with a `_weight` that is signed."""
+    on_both_sides = rows.groupby("_setting")["_sign"].transform("size")
+    on_own_side = rows.groupby(["_setting", "_sign"])["_sign"].transform("size")
+    weights = (rows["_sign"] * on_both_sides / on_own_side)[on_own_side < on_both_sides]
+    return rows.loc[weights.index].assign(_weight=weights / weights[weights > 0].sum())
+
+# %% ../../nbs/probing/05_comparison.ipynb #d87da3ee
+def _test_clusters(rows: pd.DataFrame, of: str = "accuracy") -> dict[str, Any]:
+    if rows.empty:
+        return {"clusters": 0, f"first_{of}": np.nan, f"second_{of}": np.nan} | _NO_TEST
+    scores, weights = rows["_score"].to_numpy(), rows["_weight"].to_numpy()
+    sides = weights < 0, weights > 0
+    # Rounded, so that a side shows the same accuracy in every comparison that it is in.
+    first, second = (np.average(scores[s], weights=abs(weights[s])).round(12) for s in sides)
+    result = clustered_test(scores, weights, rows["_cluster"].to_numpy())
+    counts = {"clusters": rows["_cluster"].nunique(), f"first_{of}": first, f"second_{of}": second}
+    return counts | dict(zip(_NO_TEST, [second - first, *result, "clustered t"], strict=True))
+
+
+def _compare_clusters(rows: pd.DataFrame, of: str = "accuracy") -> dict[str, Any]:
+    real = rows[~rows["_same"]]
+    whole = _balance(real[real["_worst"].notna()])
+    weights, worst, best = whole["_weight"], whole["_worst"], whole["_best"]
+    return _test_clusters(_balance(real[real["_score"].notna()]), of) | {
+        "same_prompt": len(rows[rows["_same"]].drop_duplicates(["_setting", "_asked"])),
+        "left_out": real["_score"].isna().sum(),
+        "worst_case": (weights * worst.where(weights > 0, best)).sum(min_count=1),
+        "best_case": (weights * best.where(weights > 0, worst)).sum(min_count=1),
+    }
+
+# %% ../../nbs/probing/05_comparison.ipynb #7c2a9099
+def _caveat(row: dict[str, Any]) -> str:
+    if row["test"] == "none":
+        if row["left_out"]:
+            return "No test: no pair has a counted reply on both sides."
+        return "No test: both sides were asked the very same prompts."
+    if np.isnan(row["p_value"]):
+        return "No test: the items, or their clusters, are too few or too alike to show a spread."
+    if (row["low"] > 0 or row["high"] < 0) != (row["p_value"] < 0.05):
+        return (
+            "The interval and the p-value disagree. The interval is an approximation, while the "
+            "test counts just the pairs that differ, and takes six to reach 5%. Go by the p-value."
+        )
+    return ""
+
+# %% ../../nbs/probing/05_comparison.ipynb #e1407c93
+def differences(
+    outcomes: Outcomes,
+    contrast: Contrast,
+    by: str | Iterable[str] | None,
+    held: Iterable[str] | None = None,  # what the two sides must agree in; by default, all else
+) -> pd.DataFrame:
+    """A test of `contrast` for each group that has both sides. The table may be empty."""
+    df, conditions = outcomes.table, outcomes.conditions
+
+    def is_free(name: str) -> bool:
+        return contrast.column in (name, conditions.details.get(name))
+
+    asked = [name for name in outcomes.grouping([] if by is None else by) if not is_free(name)]
+    held = conditions.names if held is None else held
+    held = [name for name in held if name in df and conditions.differs(df[name])]
+    keys = [name for name in dict.fromkeys([*held, *asked]) if not is_free(name)]
+    if outcomes.cluster is None:
+        matched, compare = pair_up(outcomes, contrast, keys), _compare_items
+    else:
+        matched, compare = _match(outcomes, contrast, keys), _compare_clusters
+    shown = asked if by is not None else [*dict.fromkeys(asked + conditions.varying(matched, keys))]
+    codes, table = groups(matched, shown, conditions)
+    of = "mean" if outcomes.measure else "accuracy"
+    rows = [compare(part, of) for _, part in matched.groupby(codes)]
+    if all(row["test"] == "none" and not row["same_prompt"] for row in rows):
+        return pd.DataFrame()
+    found = pd.DataFrame([row | {"caveat": _caveat(row)} for row in rows])
+    return pd.concat([table, found.drop(columns=[] if outcomes.ends else list(ENDS))], axis=1)
+
+# %% ../../nbs/probing/05_comparison.ipynb #3e53e77f
+def with_holm(table: pd.DataFrame) -> pd.DataFrame:
+    """`table` with the column `p_holm` after `p_value`."""
+    table = table.copy()
+    table.insert(list(table).index("p_value") + 1, "p_holm", holm(table["p_value"].to_numpy()))
+    return table
+
+# %% ../../nbs/probing/05_comparison.ipynb #80ae2611
+def _run_by_run(outcomes: Outcomes, contrast: Contrast) -> Iterator[tuple[str, Outcomes]]:
+    """For each run of the first side and each of the second, their labels and their outcomes."""
+    df, conditions = outcomes.table, outcomes.conditions
+    sides = [rows_with(df, contrast.column, value, conditions) for value in contrast[1:]]
+    for runs in itertools.product(*(values_in(df[side], RUN, conditions) for side in sides)):
+        first, second = (rows_with(df, RUN, run, conditions) for run in runs)
+        label = " -> ".join(run or "default" for run in runs)
+        yield label, outcomes.only(sides[0] & first | sides[1] & second)
+
+
+def nearest_differences(
+    outcomes: Outcomes, contrast: Contrast, by: Sequence[str] | None
+) -> tuple[pd.DataFrame, list[str]]:
+    """`differences`, and the entangled conditions that had to be let go to find any."""
+    if not (table := differences(outcomes, contrast, by)).empty:
+        return table, []
+    tied = _entangled(outcomes, contrast)
+    held = [name for name in outcomes.conditions.names if name not in tied]
+    untied = by and [name for name in by if name not in tied]
+    if RUN in tied and (by is None or RUN in by):
+        runs = _run_by_run(outcomes, contrast)
+        parts = {label: differences(part, contrast, untied, held) for label, part in runs}
+        table = pd.concat(parts, names=[RUN]).reset_index(RUN).reset_index(drop=True)
+    else:
+        table = differences(outcomes, contrast, untied, held)
+    if not table.empty:
+        table["caveat"] = (_also_differ(contrast, tied) + " " + table["caveat"]).str.strip()
+    return table, tied
+
+
+def _also_differ(contrast: Contrast, tied: Sequence[str]) -> str:
+    return (
+        f"{contrast.column} is not all that differs between the two sides: also {', '.join(tied)}."
+    )
+
+# %% ../../nbs/probing/05_comparison.ipynb #e7ecf5dc
 def comparison_table(
     outcomes: Outcomes, contrast: Contrast, by: str | Iterable[str] | None = None
 ) -> pd.DataFrame:
@@ -177,15 +294,12 @@ def comparison_table(
     by = None if by is None else as_columns(df, by, conditions)
     if (rows_with(df, column, first, conditions) & rows_with(df, column, second, conditions)).any():
         raise InputError(f"Compare two different values of {column}, not {first!r} with itself.")
-    table = differences(outcomes, contrast, by)
+    table, tied = nearest_differences(outcomes, contrast, by)
     if table.empty:
-        tied = _entangled(outcomes, contrast)
-        table = differences(outcomes, contrast, by, [n for n in conditions.names if n not in tied])
-        if table.empty:
-            raise InputError(
-                f"No problem was answered with {column} both {first!r} and {second!r} and all else "
-                "equal, so there is nothing to pair. Use accuracy() for different problems."
-            )
-        message = f"{column} is not all that differs between the two sides: also {', '.join(tied)}."
-        warnings.warn(message, stacklevel=3)
+        raise InputError(
+            f"No problem was answered with {column} both {first!r} and {second!r} and all else "
+            "equal, so there is nothing to pair. Use accuracy() for different problems."
+        )
+    if tied:
+        warnings.warn(_also_differ(contrast, tied), stacklevel=3)
     return with_holm(table)

@@ -32,7 +32,7 @@ def plain_words(column: str, value: Any) -> str:
         return f"{column} {text}"
     return text if text and text == text.strip() else f"{column} “{text}”"
 
-# %% ../../nbs/probing/03_conditions.ipynb #d5d94032
+# %% ../../nbs/probing/03_conditions.ipynb #fe753e9f
 @dataclass(frozen=True)
 class Conditions:
     """The columns that say how a probe's questions were put."""
@@ -43,6 +43,15 @@ class Conditions:
     always_named: tuple[str, ...] = ("model",)  # in headings, even when all rows agree
     always_held: tuple[str, ...] = ()  # rows that differ in these are never paired
     suggested: tuple[str, ...] = ()  # more columns that are worth grouping by
+    of_runs: tuple[str, ...] = ("model",)  # those that change who answers, and not the prompt
+
+    def prompts(self, df: pd.DataFrame) -> pd.Series | None:
+        """A value that rows share if they were asked the very same. Missing if that is unknown."""
+        return None
+
+    def is_users(self, column: str) -> bool:
+        """Whether `column` may be a condition that the user has added to the table."""
+        return column not in (*self.names, *self.suggested)
 
     def differs(self, values: pd.Series) -> bool:
         """Whether a column holds more than one condition."""
@@ -105,6 +114,30 @@ def labels(table: pd.DataFrame, conditions: Conditions) -> list[str]:
         if totals[text] > 1:
             words[position] = f"{text} ({seen[text]})"
     return [text or ("default" if len(words) > 1 else "") for text in words]
+
+# %% ../../nbs/probing/03_conditions.ipynb #9c359453
+FEW_POINTS = 0.03  # whatever can move an accuracy by more than this is pointed out
+
+
+def _largest_gap(codes: NDArray[np.int64], values: pd.Series) -> float:
+    """By how much the share of one of the `values` differs between two groups, at most."""
+    rows = pd.DataFrame({"group": codes, "value": pd.factorize(values)[0]})
+    mixes = rows.groupby("group")["value"].value_counts(normalize=True).unstack(fill_value=0)
+    return float((mixes.max() - mixes.min()).max())
+
+
+def unevenly_pooled(df: pd.DataFrame, by: Sequence[str], conditions: Conditions) -> list[str]:
+    """The conditions of which the groups `by` some columns hold different mixes."""
+    codes = groups(df, by, conditions)[0]
+
+    def is_uneven(name: str) -> bool:
+        applies = df[name].notna().to_numpy() | (name not in conditions.details)
+        readings = [df[name]]
+        if (leader := conditions.followers.get(name)) in df:  # "as its leader" is one value too
+            readings.append(df[name].astype(object).mask(same_values(df[name], df[leader]), "same"))
+        return all(_largest_gap(codes[applies], v[applies]) > FEW_POINTS for v in readings)
+
+    return [name for name in conditions.varying(df) if name not in by and is_uneven(name)]
 
 # %% ../../nbs/probing/03_conditions.ipynb #37f7e852
 def as_columns(df: pd.DataFrame, names: str | Iterable[str], conditions: Conditions) -> list[str]:

@@ -11,6 +11,7 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from ..base.exceptions import require, unknown_choice
 from ..base.style import Html, muted, printable, shorten, styled
@@ -29,13 +30,22 @@ def dropdown(name: str, options: Sequence[tuple[str, int]]) -> Any:
 class _Menu:
     """A dropdown of a column's values. Its value is their position, or `_ALL`."""
 
-    def __init__(self, name: str, column: pd.Series) -> None:
-        numeric = pd.api.types.is_numeric_dtype(column)
-        self.codes, found = pd.factorize(column, sort=numeric, use_na_sentinel=False)
+    def __init__(self, name: str, column: pd.Series | pd.DataFrame) -> None:
+        if isinstance(column, pd.DataFrame):
+            flags = column.loc[:, column.any()]
+            self.codes, found = flags.to_numpy(bool), list(flags.columns)
+        else:
+            numeric = pd.api.types.is_numeric_dtype(column)
+            self.codes, values = pd.factorize(column, sort=numeric, use_na_sentinel=False)
+            found = list(values)
         self.values = [None if pd.isna(value) else value for value in found]
         labels = ["none" if v is None else shorten(printable(v), 60) for v in self.values]
         options = [(label, position) for position, label in enumerate(labels)]
         self.widget = dropdown(printable(name), [("all", _ALL), *options])
+
+    def matches(self, option: int) -> NDArray[np.bool_]:
+        """Which rows have the option at this position."""
+        return self.codes[:, option] if self.codes.ndim == 2 else self.codes == option
 
 # %% ../../nbs/probing/09_inspector.ipynb #1959eecc
 class _Pager:
@@ -75,7 +85,7 @@ class Stepper:
     def __init__(
         self,
         outcomes: Outcomes,
-        menus: Mapping[str, pd.Series],  # under its name, a value for each row
+        menus: Mapping[str, pd.Series | pd.DataFrame],  # under its name, a value for each row
         show: Callable[[int], str],  # the markup for the row at a position, with its text escaped
         *,
         controls: Sequence[Any] = (),  # more widgets; a new value in one redraws the row
@@ -84,7 +94,8 @@ class Stepper:
         widgets = require("ipywidgets", "notebook")
         self._df = outcomes.table if rows is None else rows
         self._show, self._is_dummy, self._pager = show, outcomes.is_dummy, _Pager(self._draw)
-        self._menus = {name: _Menu(name, c) for name, c in menus.items() if c.notna().any()}
+        filled = {name: c for name, c in menus.items() if c.notna().to_numpy().any()}
+        self._menus = {name: _Menu(name, column) for name, column in filled.items()}
         self._count, self._view = widgets.Label(), widgets.HTML()
         filters = [menu.widget for menu in self._menus.values()]
         steps = [self._pager.previous, self._pager.next, self._pager.number, self._count, *controls]
@@ -137,7 +148,7 @@ class Stepper:
         keep = np.ones(len(self._df), bool)
         for menu in self._menus.values():
             if menu.widget.value != _ALL:
-                keep &= menu.codes == menu.widget.value
+                keep &= menu.matches(menu.widget.value)
         self._chosen = np.flatnonzero(keep)
         self._count.value = f"of {len(self._chosen):,} selected, from {len(keep):,} rows"
         self._pager.restart(len(self._chosen))

@@ -5,29 +5,52 @@
 # %% auto #0
 __all__ = ['Report']
 
-# %% ../../nbs/probing/07_report.ipynb #a920d881
+# %% ../../nbs/probing/07_report.ipynb #b593d0d1
 import json
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar
 
 import pandas as pd
 
 from ..base.style import printable, text_table
-from .accuracy import LEFT_OUT, Outcomes, accuracy_table
-from .comparison import contrasts, differences, with_holm
+from tokcounts.probing.accuracy import (
+    COUNTED,
+    ENDS,
+    LEFT_OUT,
+    Outcomes,
+    accuracy_table,
+    in_doubt,
+    mean_table,
+    warn_of_mixes,
+)
+from .comparison import contrasts, nearest_differences, with_holm
 from .conditions import Conditions, describe, groups
+from .identity import RUN
 
-# %% ../../nbs/probing/07_report.ipynb #3c5fd039
+# %% ../../nbs/probing/07_report.ipynb #d9d909f6
+def _users_conditions(outcomes: Outcomes, by: Sequence[str]) -> list[str]:
+    def varies_within_an_item(name: str) -> bool:
+        codes = pd.Series(pd.factorize(outcomes.table[name])[0])
+        return bool((codes.groupby(outcomes.item).nunique() > 1).any())
+
+    return [
+        name for name in by if outcomes.conditions.is_users(name) and varies_within_an_item(name)
+    ]
+
+
 def all_comparisons(
     outcomes: Outcomes, by: list[str] | None, among: Iterable[str] | None = None
 ) -> pd.DataFrame:
     """The differences of all contrasts `among` some conditions, in one table."""
     by = outcomes.conditions.varying(outcomes.table) if by is None else by
+    own, names = _users_conditions(outcomes, by), outcomes.conditions.names
+    chosen = dict.fromkeys([*(names if among is None else among), RUN, *own])
     parts, keys = [], dict[str, None]()
-    for contrast in contrasts(outcomes, among):
-        table = differences(outcomes, contrast, by)
-        if not table.empty:
+    for contrast in contrasts(outcomes, chosen) or contrasts(outcomes):
+        table, tied = nearest_differences(outcomes, contrast, by)
+        # Two runs may differ in anything, and a user's label may stand for any condition.
+        if not table.empty and (set(tied) <= {RUN} or contrast.column in own):
             keys |= dict.fromkeys(name for name in table if name in ("model", *by))
             named = pd.DataFrame(contrast._asdict(), table.index, dtype=object)
             parts.append(pd.concat([named, table], axis=1))
@@ -47,52 +70,64 @@ def count_errors(wrong: pd.DataFrame, by: Sequence[str], conditions: Conditions)
     table = table.iloc[group].reset_index(drop=True)
     return table.assign(error_kind=kind, count=counts.to_numpy(), share=share)
 
-# %% ../../nbs/probing/07_report.ipynb #8b430a48
+# %% ../../nbs/probing/07_report.ipynb #4267e063
 def _number(name: str, value: Any) -> str:
     if pd.isna(value):
         return "-"
-    if name in ("accuracy", "share", "first_accuracy", "second_accuracy"):
+    if name in ("accuracy", "share", "first_accuracy", "second_accuracy", "guess_rate"):
         return f"{value:.1%}"
     if name in ("p_value", "p_holm"):
         return f"{value:.2g}" if value > 1e-300 else "<1e-300"
-    if name == "difference":
-        return f"{value:+.1%}"
     return str(value) if str(value).strip() == str(value) != "" else f"“{value}”"  # or it is unseen
+
+
+_RANGES = {"low": ("high", "95% interval"), "worst_case": ("best_case", "worst to best case")}
 
 
 def _cells(row: dict[Any, Any]) -> dict[str, str]:
     """A row of any of the tables as text."""
-    cells, percent = {}, "+.1%" if "difference" in row else ".1%"
+    of_means = "first_mean" in row or ("mean" in row and "left_out" in row)
+    cells, form = {}, ("+" if "difference" in row else "") + (".3f" if of_means else ".1%")
     for name, value in row.items():
-        if name == "low":
-            interval = "-" if pd.isna(value) else f"{value:{percent}} to {row['high']:{percent}}"
-            cells["95% interval"] = interval
+        if name in _RANGES:
+            other, heading = _RANGES[name]
+            cells[heading] = "-" if pd.isna(value) else f"{value:{form}} to {row[other]:{form}}"
+        elif name == "difference" or (of_means and name in ("mean", "first_mean", "second_mean")):
+            cells[name] = (
+                "-" if pd.isna(value) else format(value, form if name == "difference" else ".3f")
+            )
         elif name == "first":
             sides = ("none" if row[side] is None else row[side] for side in ("first", "second"))
             cells["comparison"] = " -> ".join(_number(name, side) for side in sides)
-        elif name not in ("high", "second"):
+        elif name not in ("high", "best_case", "second"):
             cells[name] = _number(name, value)
     return cells
 
-# %% ../../nbs/probing/07_report.ipynb #0a405e34
+# %% ../../nbs/probing/07_report.ipynb #86161045
 def _telling(table: pd.DataFrame) -> pd.DataFrame:
-    idle = [name for name in ("no_answer", *LEFT_OUT) if name in table and not table[name].any()]
+    mostly_empty = ("no_answer", *LEFT_OUT, "same_prompt", "left_out", "caveat")
+    idle = [name for name in mostly_empty if name in table and not table[name].any()]
+    if not in_doubt(table).any():
+        idle += [name for name in ENDS if name in table]
     if "problems" in table and table["problems"].equals(table["n"]):
         idle.append("problems")
-    if "test" in table and (table["test"] == "McNemar").all():
+    if "test" in table and table["test"].isin(["McNemar", "none"]).all():
         idle.append("test")
     return table.drop(columns=idle)
 
-# %% ../../nbs/probing/07_report.ipynb #0624e218
-def _reply_counts(replies: dict[str, int]) -> list[str]:
+# %% ../../nbs/probing/07_report.ipynb #39dd6366
+def _reply_counts(replies: dict[str, int], as_wrong: Sequence[str] = ()) -> list[str]:
     count = {name: f"{number:,} {name.replace('_', ' ')}" for name, number in replies.items()}
+    as_wrong = ("no_answer", *as_wrong)
+    unread = ", ".join(f"{count[name]} (scored as wrong)" for name in as_wrong)
+    left_out = ", ".join(count[name] for name in LEFT_OUT if name not in as_wrong)
     return [
-        f"Counted: {count['right']}, {count['wrong']}, {count['no_answer']} (scored as wrong).",
-        f"Not counted: {', '.join(count[name] for name in LEFT_OUT)}.",
+        f"Counted: {count['right']}, {count['wrong']}, {unread}.",
+        f"Not counted: {left_out or 'none'}.",
     ]
 
-# %% ../../nbs/probing/07_report.ipynb #ddff63f7
-_HEADINGS = {"first_accuracy": "first", "second_accuracy": "second"}
+# %% ../../nbs/probing/07_report.ipynb #b75f56f5
+_HEADINGS = {f"{side}_{of}": side for side in ("first", "second") for of in ("accuracy", "mean")}
 
 
 def _tables_text(
@@ -103,14 +138,16 @@ def _tables_text(
     for title, table in tables.items():
         rows = _telling(table).to_dict("records")
         for row in rows:
-            for name in [name for name in row if name in prompt_columns and pd.notna(row[name])]:
+            if "caveat" in row:
+                row["caveat"] = row["caveat"] or None
+            for name in [n for n in row if n in (*prompt_columns, "caveat") and pd.notna(row[n])]:
                 row[name] = f"[{prompts.setdefault(row[name], len(prompts) + 1)}]"
         if cells := [_cells(row) for row in rows]:
             header = [headings.get(name, name) for name in cells[0]]
             parts.append(f"{title}\n{text_table(header, [list(row.values()) for row in cells])}")
     return [*parts, "\n".join(f"[{number}] {printable(text)}" for text, number in prompts.items())]
 
-# %% ../../nbs/probing/07_report.ipynb #d8b407a6
+# %% ../../nbs/probing/07_report.ipynb #d8c136ab
 @dataclass(frozen=True, repr=False, eq=False)
 class Report:
     """What `analyze` found. It prints as text, and its tables are DataFrames."""
@@ -127,11 +164,17 @@ class Report:
     error_kinds: pd.DataFrame
     worst_digits: pd.DataFrame  # for arithmetic
     notes: tuple[str, ...] = ()  # on whatever limits the figures
+    by_digits: pd.DataFrame = field(default_factory=pd.DataFrame)  # for arithmetic
+    counted_as_wrong: tuple[str, ...] = ()  # of cut_off, refused, too_long and failed
+    measure: str | None = None  # a column whose `means` are compared in `mean_comparisons`
+    means: pd.DataFrame = field(default_factory=pd.DataFrame)
+    mean_comparisons: pd.DataFrame = field(default_factory=pd.DataFrame)
 
     _conditions: ClassVar[Conditions] = Conditions(always_named=("probe", "model"))
     _headings: ClassVar[dict[str, str]] = {}  # short names for long columns
     _prompt_columns: ClassVar[tuple[str, ...]] = ()
     _differences: ClassVar[str] = "Paired differences"
+    _compared: ClassVar[tuple[str, ...] | None] = None  # the conditions that are tested; None: all
 
     def to_json(self) -> str:
         """Everything in the report, with each table as a list of rows."""
@@ -148,7 +191,8 @@ class Report:
         named = {k: v for k, v in self.setting.items() if k in self._conditions.always_named}
         setting = f" ({describe(named, self._conditions)})" if named else ""
         reader = f", read by the {self.parser} reader" if self.parser else ""
-        lines = [f"{self.rows:,} rows{setting}{reader}.", *_reply_counts(self.replies)]
+        counts = _reply_counts(self.replies, self.counted_as_wrong)
+        lines = [f"{self.rows:,} rows{setting}{reader}.", *counts]
         dummy = f"DUMMY: {self.dummy_rows:,} rows come from no model and are not results."
         return [dummy, *lines] if self.dummy_rows else lines
 
@@ -160,19 +204,46 @@ class Report:
         codes = groups(self.error_kinds, by, self._conditions)[0]
         return {"Commonest kinds of error": self.error_kinds.groupby(codes).head(4)}
 
+    def _by_column(self, comparisons: pd.DataFrame, title: str) -> dict[str, pd.DataFrame]:
+        tables = {}
+        for column in dict.fromkeys(comparisons.get("column", [])):
+            part, name = comparisons[comparisons["column"] == column], printable(column)
+            heading = f"{title} by {self._headings.get(name, name)}, second minus first"
+            tables[heading] = part.drop(columns=["column", column], errors="ignore")
+        return tables
+
     def __repr__(self) -> str:
-        tables = self._accuracies()
-        for column in dict.fromkeys(self.comparisons.get("column", [])):
-            part = self.comparisons[self.comparisons["column"] == column]
-            title = (
-                f"{self._differences} by {self._headings.get(column, column)}, second minus first"
-            )
-            tables[title] = part.drop(columns=["column", column], errors="ignore")
+        measure = printable(self.measure)
+        tables = self._accuracies() | self._by_column(self.comparisons, self._differences)
+        tables[f"Mean {measure}"] = self.means
+        tables |= self._by_column(self.mean_comparisons, f"Differences in {measure}")
         body = _tables_text(tables | self._errors(), self._headings, self._prompt_columns)
         notes = "\n".join(map(printable, self.notes))
         return "\n\n".join(filter(None, ["\n".join(self._opening()), *body, notes]))
 
-# %% ../../nbs/probing/07_report.ipynb #e222140b
+# %% ../../nbs/probing/07_report.ipynb #8fee9ca7
+def _notes(accuracy: pd.DataFrame, comparisons: pd.DataFrame, replies: dict[str, int]) -> list[str]:
+    notes = []
+    if in_doubt(accuracy).any() or in_doubt(comparisons).any():
+        commonest = max(replies, key=replies.__getitem__)
+        notes.append(
+            "Replies that aren't counted could move a figure anywhere from its worst to its best "
+            f'case. To count them as wrong, pass --count-as-wrong {commonest} (count_as_wrong="'
+            f'{commonest}").' + (" Better, raise --max-tokens." if commonest == "cut_off" else "")
+        )
+    tests = comparisons.reindex(columns=["same_prompt", "p_value", "p_holm"])
+    if (tests["same_prompt"] > 0).any():
+        notes.append(
+            "same_prompt counts the pairs that were asked the very same. They are left out."
+        )
+    if ((tests["p_value"] < 0.05) & (tests["p_holm"] >= 0.05)).any():
+        notes.append(
+            "An interval is for its row alone. It can miss 0 while p_holm, which allows for all "
+            f"{tests['p_value'].count()} tests, is over 0.05."
+        )
+    return notes
+
+# %% ../../nbs/probing/07_report.ipynb #89248452
 def findings(
     outcomes: Outcomes, by: str | Iterable[str] | None, compared: Iterable[str] | None = None
 ) -> dict[str, Any]:
@@ -182,15 +253,27 @@ def findings(
     shared = {
         name: df[name].iloc[0] for name in names if name in df and len(df[name].unique()) == 1
     }
+    replies = {str(name): int(count) for name, count in outcomes.replies.sum().items()}
+    accuracy, comparisons = accuracy_table(outcomes, by), all_comparisons(outcomes, by, compared)
+    notes = _notes(accuracy, comparisons, {name: replies[name] for name in outcomes.left_out})
     return {
         "rows": len(df),
         "parser": "",
         "setting": {name: value for name, value in shared.items() if pd.notna(value)},
-        "replies": {name: int(count) for name, count in outcomes.replies.sum().items()},
+        "replies": replies,
         "readers_disagree": 0,
         "dummy_rows": int(outcomes.is_dummy.sum()),
-        "accuracy": accuracy_table(outcomes, by),
+        "accuracy": accuracy,
         "length_match": pd.DataFrame(),
-        "comparisons": all_comparisons(outcomes, by, compared),
+        "comparisons": comparisons,
         "worst_digits": pd.DataFrame(),
+        "notes": (*warn_of_mixes(outcomes, by), *outcomes.notes, *notes),
+        "counted_as_wrong": outcomes.counted[len(COUNTED) :],
     }
+
+# %% ../../nbs/probing/07_report.ipynb #c7755303
+def with_measure(report: Report, outcomes: Outcomes, by: str | Iterable[str] | None) -> Report:
+    """`report` with the means and the differences of the measure that `outcomes` hold."""
+    by = None if by is None else outcomes.grouping(by)
+    tables = mean_table(outcomes, by), all_comparisons(outcomes, by, report._compared)
+    return replace(report, measure=outcomes.measure, means=tables[0], mean_comparisons=tables[1])

@@ -5,34 +5,47 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/probing/06_results.ipynb #b60ca762
+# %% ../../nbs/probing/06_results.ipynb #8ad715c2
 import hashlib
 import json
+import re
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from numbers import Real
 from typing import Any, get_args
 
 import numpy as np
 import pandas as pd
 
 from ..base.exceptions import InputError, check_count
-from .accuracy import SUMMARY_COLUMNS, Outcomes, share_right, tally
+from .accuracy import SUMMARY_COLUMNS, Outcomes, outcomes_from, tally
 from .conditions import Conditions
+from .identity import IDENTITY, RUN
 from .probe import Probe, Score, Trial
 from .reading import ResultsFile, check_version, has_guards, open_frame, read_typed
 from .runs import Plan, Replies
 from ..querying.cache import request_key
-from ..querying.records import Backend, Reply, Request, Status, prompt_texts
+from tokcounts.querying.records import (
+    Backend,
+    Reply,
+    Request,
+    Status,
+    likelihood_columns,
+    prompt_texts,
+)
 from ..tables import schema
 from ..tables.cells import as_text, name_key
 from ..tables.schema import Column, Origin, refuse, with_types
 from ..tables.table_files import check_columns
 from ..tokens.tokenizing import Tokenizer
 
-# %% ../../nbs/probing/06_results.ipynb #92bfaf5d
-FORMAT_VERSION = 1
+# %% ../../nbs/probing/06_results.ipynb #e88e70c8
+FORMAT_VERSION = 2
 COLUMNS = schema.packaged_schema("probing/columns.csv")
 COLUMNS["status"] = COLUMNS["status"]._replace(choices=get_args(Status))
 REQUIRED = ("probe", "item", "condition_columns")  # these tell such a table from any other
+_SINCE_VERSION_2 = ("reasoning", "right_reply", *likelihood_columns(Reply("")), "request_hash")
+FIRST_COLUMNS = {name: column for name, column in COLUMNS.items() if name not in _SINCE_VERSION_2}
 
 # %% ../../nbs/probing/06_results.ipynb #4e2f9e8d
 _KINDS = {bool: "flag", int: "integer", float: "number", str: "verbatim"}
@@ -53,7 +66,7 @@ def _kind_of(name: str, values: Iterable[Any]) -> str:
         raise InputError(f"The trials' {name} is both None and '', which a file stores alike.")
     return _KINDS[types.pop() if types else str]
 
-# %% ../../nbs/probing/06_results.ipynb #51ac372a
+# %% ../../nbs/probing/06_results.ipynb #58ca74ab
 _REPORT_COLUMNS = """
     column first second pairs first_accuracy second_accuracy only_first only_second difference
     p_value p_holm test error_kind result
@@ -61,13 +74,20 @@ _REPORT_COLUMNS = """
 
 
 def _check_names(names: Sequence[str]) -> None:
-    taken = set(map(name_key, COLUMNS))  # a header is read without regard to case
+    taken = set(map(name_key, [*FIRST_COLUMNS, IDENTITY]))  # a header's case doesn't count
     for name in names:
         if not (isinstance(name, str) and name.isidentifier()) or name[0] == "_" or name == "X":
             raise InputError(f"A trial's column needs a name such as num_shots, not {name!r}.")
         if name_key(name) in taken or name in SUMMARY_COLUMNS or name in _REPORT_COLUMNS:
             raise InputError(f"A trial can't have a column {name!r}: that name is taken.")
         taken.add(name_key(name))
+
+# %% ../../nbs/probing/06_results.ipynb #8343d704
+def _our_names(own: Iterable[str]) -> dict[str, str]:
+    """What each of our columns is called, beside a probe's `own`."""
+    taken = set(map(name_key, own))
+    aside = {name: f"reply_{name}" for name in _SINCE_VERSION_2 if name_key(name) in taken}
+    return {name: aside.get(name, name) for name in COLUMNS}
 
 # %% ../../nbs/probing/06_results.ipynb #189642e1
 def _own_columns(trials: Sequence[Trial]) -> tuple[list[str], dict[str, str]]:
@@ -107,15 +127,13 @@ def _verdict(probe: Probe, trial: Trial, reply: Reply) -> dict[str, Any]:
     usual = "right" if score.right else "wrong" if answer else "no_answer"
     return {"answer": answer, "right": bool(score.right), "reason": str(score.reason or usual)}
 
-# %% ../../nbs/probing/06_results.ipynb #7b006cc9
+# %% ../../nbs/probing/06_results.ipynb #c229a34b
 def _row(probe: Probe, trial: Trial, reply: Reply) -> dict[str, Any]:
-    """The columns that come from one trial and one reply to it."""
+    """Those of our columns that come from one trial and one reply to it."""
     prompt = trial.request.prompt
     return {
         "item": str(trial.item),
         "cluster": None if trial.cluster is None else str(trial.cluster),
-        **trial.condition,
-        **trial.facts,
         "prompt": prompt_texts(trial.request)[-1],
         "messages": None if isinstance(prompt, str) else json.dumps(prompt, ensure_ascii=False),
         "expected": answer_text(trial.answer),
@@ -123,6 +141,10 @@ def _row(probe: Probe, trial: Trial, reply: Reply) -> dict[str, Any]:
         **_verdict(probe, trial, reply),
         "status": reply.status,
         "error": reply.error,
+        "reasoning": reply.reasoning,
+        "right_reply": trial.request.right_reply,
+        **likelihood_columns(reply),
+        "request_hash": request_key(b"", trial.request).hex()[:16],
         "prompt_tokens": reply.prompt_tokens,
         "completion_tokens": reply.completion_tokens,
         "dropped_settings": ",".join(reply.dropped_settings) or None,
@@ -133,6 +155,18 @@ def answer_text(answer: Any) -> str:
     """A trial's right answer, as text."""
     # A set has another order in each process, and would make the same run look like another.
     return str(sorted(answer, key=str) if isinstance(answer, set | frozenset) else answer)
+
+# %% ../../nbs/probing/06_results.ipynb #a48e120f
+def _with_right_reply(trial: Trial) -> Trial:
+    request, answer = trial.request, trial.answer
+    is_plain = isinstance(answer, str | Real) and not isinstance(answer, bool)
+    if request.right_reply is not None or not is_plain or not str(answer).strip():
+        return trial
+    needs_space = isinstance(request.prompt, str) and re.match(
+        r"[!,.:;?\w]", request.prompt[-1], re.A
+    )
+    reply = f" {str(answer).lstrip(' ')}" if needs_space else str(answer)
+    return replace(trial, request=replace(request, right_reply=reply))
 
 # %% ../../nbs/probing/06_results.ipynb #7449c2ca
 def chosen_trials(probe: Probe, tokenizer: Tokenizer | None, problems: int | None) -> list[Trial]:
@@ -159,18 +193,20 @@ def _fingerprint(trials: Sequence[Trial]) -> str:
         sha256.update(json.dumps([asked, known], default=str).encode())
     return sha256.hexdigest()
 
-# %% ../../nbs/probing/06_results.ipynb #d3ff7533
+# %% ../../nbs/probing/06_results.ipynb #bff3c3cd
 def plan_probe(probe: Probe, tokenizer: Tokenizer | None, problems: int | None = None) -> Plan:
     """The plan of a run of `probe` with one row for each reply."""
-    trials = chosen_trials(probe, tokenizer, problems)
+    trials = [*map(_with_right_reply, chosen_trials(probe, tokenizer, problems))]
     conditions, kinds = _own_columns(trials)
-    names = list(COLUMNS)
+    ours = _our_names(kinds)
+    names = list(ours.values())
     names[names.index("item") + 1 : names.index("item") + 1] = kinds
     fixed = {"probe": probe.name, "condition_columns": ",".join(conditions)}
 
     def tabulate(replies: Replies, model: Backend) -> pd.DataFrame:
         rows = [
-            _row(probe, trial, reply) | {"sample": number}
+            {ours[name]: value for name, value in _row(probe, trial, reply).items()}
+            | {**trial.condition, **trial.facts, "sample": number}
             for trial, samples in zip(trials, replies, strict=True)
             for number, reply in enumerate(samples)
         ]
@@ -183,15 +219,22 @@ def plan_probe(probe: Probe, tokenizer: Tokenizer | None, problems: int | None =
     return Plan(probe.name, trials, description, tabulate)
 
 
-def _schema(kinds: Mapping[str, Any]) -> dict[str, Column]:
-    return {name: Column(kind) for name, kind in kinds.items()} | COLUMNS
+def _schema(kinds: Mapping[str, Any], own: Iterable[str] = ()) -> dict[str, Column]:
+    """Our columns and the probe's, of which those without `kinds` are named in `own`."""
+    ours = {called: COLUMNS[name] for name, called in _our_names([*kinds, *own]).items()}
+    return {name: Column(kind) for name, kind in kinds.items()} | ours
 
-# %% ../../nbs/probing/06_results.ipynb #03296f97
+# %% ../../nbs/probing/06_results.ipynb #14ae94e7
 def stored_kinds(file: ResultsFile) -> dict[str, str] | None:
     """The kinds of the probe's own columns, if the file's manifest is of such a table."""
     description = file.manifest["description"] if file.manifest else None
     kinds = description.get("columns") if isinstance(description, dict) else None
     return kinds if isinstance(kinds, dict) else None
+
+
+def _listed_conditions(df: pd.DataFrame) -> list[str]:
+    cells = (as_text(c).unique() for n, c in df.items() if name_key(n) == name_key(REQUIRED[-1]))
+    return [name.strip() for found in cells for cell in found for name in cell.split(",") if name]
 
 
 def read_probe_results(files: Sequence[ResultsFile]) -> pd.DataFrame:
@@ -206,34 +249,55 @@ def read_probe_results(files: Sequence[ResultsFile]) -> pd.DataFrame:
             if is_own and len(schema.to_natural_type(texts).unique()) < len(texts.unique()):
                 kinds[str(name)] = "verbatim"
     agreed = {name: kind for name, kind in kinds.items() if name not in disputed}
-    return read_typed(files, _schema(agreed), (*REQUIRED, "right", "status"))
+    own = [*kinds, *(name for file in files for name in _listed_conditions(file.cells))]
+    return read_typed(files, _schema(agreed, own), (*REQUIRED, "right", "status"))
 
-# %% ../../nbs/probing/06_results.ipynb #cf41f42c
+# %% ../../nbs/probing/06_results.ipynb #e7dd4e20
+class _ProbeConditions(Conditions):
+    def prompts(self, df: pd.DataFrame) -> pd.Series | None:
+        if not {"request_hash", "expected", "response"} <= set(df.columns):
+            return None  # the text alone doesn't tell: two requests may differ only in their cuts
+        asked = df["request_hash"].astype("str") + as_text(df["expected"])
+        verdicts = df["right"].groupby([asked, df["response"]]).nunique()
+        return None if (verdicts > 1).any() else asked  # or else a condition acts on the scoring
+
+    def is_users(self, column: str) -> bool:
+        return column not in (*self.names, *COLUMNS)
+
+
 def _conditions(df: pd.DataFrame, origin: Origin) -> Conditions:
-    listed = [
-        name.strip()
-        for cell in as_text(df["condition_columns"]).unique()
-        for name in cell.split(",")
-    ]
+    listed = _listed_conditions(df)
     spelling = {name_key(name): str(name) for name in df}  # a header may have been retyped
     own = list(dict.fromkeys(n if n in df else spelling.get(name_key(n), n) for n in listed if n))
     if missing := [name for name in own if name not in df]:
         raise InputError(f"{origin.name} has no column {missing[0]}, which is a condition.")
-    facts = tuple(str(name) for name in df if name not in (*COLUMNS, *own))
+    others = [str(name) for name in df if name not in (*COLUMNS, IDENTITY, RUN, *own)]
+    facts = tuple(name for name in others if not name.startswith("_"))
     named = ("probe", "model")
-    return Conditions((*named, *own), always_named=named, always_held=("probe",), suggested=facts)
+    return _ProbeConditions(
+        (*named, *own), always_named=named, always_held=("probe",), suggested=facts
+    )
 
-# %% ../../nbs/probing/06_results.ipynb #5c2cebdd
+# %% ../../nbs/probing/06_results.ipynb #ac0c8a7f
+def _cut_short(wrong: pd.DataFrame) -> tuple[str, ...]:
+    count = (wrong["status"] == "cut_off").sum()
+    note = (
+        f"{count:,} of the wrong answers ran into the token limit. "
+        "If they were cut short, raise the requests' max_tokens."
+    )
+    return (note,) if count else ()
+
+
 def probe_outcomes(df: pd.DataFrame) -> Outcomes:
     """The outcomes of such a table."""
-    df, origin = open_frame(df, {name: COLUMNS[name] for name in COLUMNS if name not in df})
+    df, origin = open_frame(df, {n: column for n, column in FIRST_COLUMNS.items() if n not in df})
     check_version(df, FORMAT_VERSION, origin)
     check_columns(origin.name, df.columns, (*REQUIRED, "cluster", "answer", "right", "status"))
     conditions = _conditions(df, origin)
     # However the table was read, a condition's text loses its guard, and no text is "".
     kinds = {name: pd.api.types.infer_dtype(df[name]) for name in conditions.names if name in df}
-    texts = {name: "verbatim" for name in kinds if kinds[name].startswith(("string", "mixed"))}
-    df = with_types(df, _schema(texts), origin, guarded=has_guards(df, COLUMNS))
+    texts = {n: Column("verbatim") for n in kinds if kinds[n].startswith(("string", "mixed"))}
+    df = with_types(df, texts | FIRST_COLUMNS, origin, guarded=has_guards(df, FIRST_COLUMNS))
     status, unscored = df["status"], df["right"].isna()
     refuse(df["right"], unscored & (status == "ok"), origin, "is not True or False.")
     counted = status.isin(["ok", "cut_off"]) & ~unscored
@@ -246,4 +310,5 @@ def probe_outcomes(df: pd.DataFrame) -> Outcomes:
     if clustered.any():
         named = df["cluster"].where(clustered, df["item"])
         clusters = df.groupby(["probe", named], sort=False).ngroup().to_numpy().astype(np.int64)
-    return Outcomes(df, conditions, items, share_right(replies), replies, clusters)
+    notes = _cut_short(df[counted & (verdict == "wrong")])
+    return outcomes_from(df, conditions, items, replies, cluster=clusters, notes=notes)

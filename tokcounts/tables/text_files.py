@@ -11,12 +11,11 @@ import os
 import re
 import warnings
 from collections.abc import Iterator
-from pathlib import Path
 
 from zlib_ng import gzip_ng, zlib_ng
 
 from ..base.exceptions import InputError
-from ..base.files import StrPath
+from ..base.files import StrPath, user_path
 
 # %% ../../nbs/tables/00_text_files.ipynb #f4c76a8f
 MAX_BYTES = 2**31
@@ -43,7 +42,7 @@ def read_chunks(
 ) -> Iterator[bytes]:
     """The content of a file, piece by piece, unpacked if it is gzipped."""
     try:
-        with open(Path(path).expanduser(), "rb") as file:
+        with open(user_path(path), "rb") as file:
             on_disk = os.fstat(file.fileno()).st_size
             check_size(path, on_disk, on_disk, max_bytes)
             packed = file.peek(2).startswith(b"\x1f\x8b")

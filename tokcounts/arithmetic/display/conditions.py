@@ -5,25 +5,34 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../../nbs/arithmetic/display/00_conditions.ipynb #fc5376f4
+# %% ../../../nbs/arithmetic/display/00_conditions.ipynb #9f42b191
+import re
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from ..asking.formatting import CUSTOM, get_operation, parse_format
+from ..errors import number_cuts
 from ..errors.analysis import add_error_analysis
+from ..reading.arrays import per_distinct, values_of
 from ..reading.postprocessing import ensure_processed, post_process_df
+from ..reading.results import COLUMNS, ERROR_COLUMN
 from ...base.style import printable, shorten
-from ...probing.accuracy import Outcomes, share_right, tally
+from ...probing.accuracy import Outcomes, outcomes_from, tally
 from ...probing.conditions import Conditions
+from ...probing.identity import RUN, label_runs
+from ...tokens.chunks import cut_digits
 
-# %% ../../../nbs/arithmetic/display/00_conditions.ipynb #9ad4181d
+# %% ../../../nbs/arithmetic/display/00_conditions.ipynb #cd8e17a7
 FORMAT = "problem_number_format"
 REPEAT = "repeat_problem_number_format"
 ANSWER = "answer_number_format"
 STYLE = (FORMAT, REPEAT, ANSWER, "cut", "num_spaces", "num_trailing_spaces", "with_equals")
-PROMPT = ("system_prompt", "opening_message", "flip_problem", "flip_shots")
+WORDING = ("system_prompt", "opening_message", "template")
+PROMPT = (*WORDING, "chat", "flip_problem", "flip_shots")
 
 _PHRASES = {
     REPEAT: "repeated as {}",
@@ -34,16 +43,68 @@ _PHRASES = {
     "num_shots": "{} shot{s}",
     "system_prompt": "system “{}”",
     "opening_message": "opening “{}”",
+    "template": "“{}”",
 }
 _FLAGS = {  # the words for False, and for True
     "with_equals": ("no equals sign", ""),
+    "chat": ("raw text", ""),
     "flip_problem": ("", "flipped"),
     "flip_shots": ("", "shots flipped"),
     "len_match": ("length mismatch", "length match"),
 }
 
-# %% ../../../nbs/arithmetic/display/00_conditions.ipynb #6411a474
+# %% ../../../nbs/arithmetic/display/00_conditions.ipynb #bea72b78
+def _layout(
+    numbers: str,  # the operands, and then each shot's operands and answer
+    problem: str,  # the three formats
+    repeat: str | None,
+    answer: str,
+    cut: str | None,
+    tokenizer: str | None,
+    words: str,  # the rest of the prompt, whose digits are cut too
+) -> str | None:
+    """A prompt's numbers as they are written and cut. None if a format is a user's function."""
+    if any((name or "").startswith(CUSTOM) for name in (problem, repeat, answer)):
+        return None
+    found = [int(digits) for digits in re.findall("[0-9]+", numbers)]
+    operands, answers = [*found[2::3], *found[3::3]], found[4::3]
+    written = [(problem, found[:2] + operands), (repeat, operands), (answer, answers)]
+    text = " ".join(parse_format(name)(n) for name, values in written if name for n in values)
+    if cut:
+        return f"{text} {cut_digits(text + words, cut)}"
+    known = number_cuts.vocabulary(tokenizer) if tokenizer in number_cuts.SHIPPED else None
+    return f"{text} {known.pieces(text + words) if known else ''}"
+
+# %% ../../../nbs/arithmetic/display/00_conditions.ipynb #340cf1e8
+_OF_NUMBERS = (FORMAT, REPEAT, ANSWER, "cut")
+
+
+def _nines(len1: int, len2: int, operation: str, num_shots: int | None, shots: str | None) -> str:
+    a, b = 10**len1 - 1, 10**len2 - 1
+    longest = f"{a} {b} {max(abs(get_operation(operation).apply(a, b)), a, b)}"
+    return f"{a} {b} {shots or (longest if num_shots else '')}"
+
+
+def _prompt_ids(df: pd.DataFrame, conditions: Iterable[str]) -> pd.Series:
+    shots = df.get("shots", pd.Series(None, df.index)).astype("str")
+    values = values_of(df.assign(shots=shots.str.replace("[0-9]", "9", regex=True)))
+    nines = per_distinct(_nines, *map(values, ["len1", "len2", "operation", "num_shots", "shots"]))
+    tokenizers = per_distinct(number_cuts.tokenizer_name, values("tokenizer"), values("model"))
+    words = per_distinct(lambda *texts: f" {texts}", *map(values, WORDING))
+    layouts = per_distinct(_layout, nines, *map(values, _OF_NUMBERS), tokenizers, words)
+    keys = ["num1", "num2", "problem_msg", "shots", *conditions]
+    same = df[[name for name in keys if name in df and name not in _OF_NUMBERS]]
+    rows = same.assign(layout=layouts).groupby([*same.columns, "layout"], dropna=False, sort=False)
+    return rows.ngroup().mask(pd.isna(layouts))
+
+# %% ../../../nbs/arithmetic/display/00_conditions.ipynb #7aeacd42
 class _ArithmeticConditions(Conditions):
+    def prompts(self, df: pd.DataFrame) -> pd.Series:
+        return _prompt_ids(df, self.names)
+
+    def is_users(self, column: str) -> bool:
+        return not (column in (*self.names, *COLUMNS) or ERROR_COLUMN.fullmatch(str(column)))
+
     def rank(self, column: str, value: Any) -> bool:
         return not (column.endswith("number_format") and value == "nosep")
 
@@ -59,31 +120,33 @@ class _ArithmeticConditions(Conditions):
 
 
 ARITHMETIC = _ArithmeticConditions(
-    names=("model", "operation", *PROMPT, *STYLE, "num_shots"),
+    names=("model", RUN, "operation", *PROMPT, *STYLE, "num_shots"),
     followers={
         ANSWER: FORMAT,
         REPEAT: FORMAT,
         "num_trailing_spaces": "num_spaces",
         "flip_shots": "flip_problem",
     },
-    always_named=("model", "operation", "cut", "num_shots"),
+    always_named=("model", RUN, "operation", "cut", "num_shots"),
+    of_runs=("model", RUN),
     always_held=("operation",),
     suggested=("len_match", "len1", "len2", "len_true_ans", "num_carries"),
 )
 
-# %% ../../../nbs/arithmetic/display/00_conditions.ipynb #6e3a046b
+# %% ../../../nbs/arithmetic/display/00_conditions.ipynb #19320cb7
 _DEFAULTS: dict[str, Any] = {"operation": "addition", "with_equals": True, FORMAT: "nosep"}
 
 
 def scored(df: pd.DataFrame, parser: str | None = None) -> pd.DataFrame:
     """`df` with its replies read and with every condition column. A `parser` reads them anew."""
     df = post_process_df(df, parser) if parser else ensure_processed(df)
-    absent = {column: _DEFAULTS.get(column) for column in ARITHMETIC.names if column not in df}
+    names = [name for name in ARITHMETIC.names if name != RUN]
+    absent = {column: _DEFAULTS.get(column) for column in names if column not in df}
     gaps = {c: df[c].fillna(usual) for c, usual in _DEFAULTS.items() if c in df and df[c].hasnans}
     df = pd.concat([df.assign(**gaps), pd.DataFrame(absent, index=df.index)], axis=1)
     if df[ANSWER].hasnans:
         df[ANSWER] = df[ANSWER].astype("str").fillna(df[FORMAT].astype("str"))
-    return df
+    return label_runs(df, names)
 
 # %% ../../../nbs/arithmetic/display/00_conditions.ipynb #51ea2367
 def analysed(df: pd.DataFrame, parser: str | None = None) -> pd.DataFrame:
@@ -103,10 +166,10 @@ def problem_ids(df: pd.DataFrame) -> NDArray[np.int64]:
     ids = np.where(flipped, second * len(values) + first, first * len(values) + second)
     return np.asarray(pd.factorize(ids)[0], np.int64)
 
-# %% ../../../nbs/arithmetic/display/00_conditions.ipynb #2213db99
+# %% ../../../nbs/arithmetic/display/00_conditions.ipynb #1aba3fa6
 def arithmetic_outcomes(df: pd.DataFrame) -> Outcomes:
     """The outcomes of results that have been through `scored`."""
     status = df["reply_status"].to_numpy(object)
     verdict = np.where(df["answer_match"].to_numpy(bool), "right", "wrong")
     replies = tally(np.where(status == "answered", verdict, status))
-    return Outcomes(df, ARITHMETIC, problem_ids(df), share_right(replies), replies)
+    return outcomes_from(df, ARITHMETIC, problem_ids(df), replies)

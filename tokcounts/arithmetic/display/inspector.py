@@ -27,6 +27,7 @@ from ...base.exceptions import TokcountsError
 from ...base.style import escape, listing, muted, shorten, style_sheet, tokens_html, verbatim
 from ...probing.accuracy import Outcomes
 from ...probing.conditions import describe, groups, labels, same_values
+from ...probing.identity import RUN
 from ...probing.inspector import Stepper, dropdown, row_results
 from ...querying.prompts import encode_prompt
 from ...querying.records import Message, Request, TokenLogprob
@@ -38,7 +39,9 @@ _CSS = style_sheet("arithmetic/display/inspector.css")
 
 
 def _columns(df: pd.DataFrame) -> dict[str, Any]:
-    needed = {*STORED, *POST_PROCESSING, "error_kind"} - {"repeat_detailed_info"}
+    needed = {*STORED, *POST_PROCESSING, *ARITHMETIC.names, "error_kind", "token_source"} - {
+        "repeat_detailed_info"
+    }
     return {name: df[name].array for name in needed if name in df}
 
 
@@ -58,13 +61,16 @@ def sum_view(row: Row) -> str:
         tokens = answer_tokens(row)
         answer = Number(row["answer"], [t.digits for t in tokens], [t.rank for t in tokens])
     space = " " if row["num_spaces"] else ""
-    drawn = ColumnSum(
-        row["operation"],
+    numbers = [
         tokenized(row["num1"], asked, name, cut),
         tokenized(row["num2"], asked, name, cut, written=space + asked(row["num2"])),
         tokenized(row["true_answer"], answered, name, cut),
-        answer,
-    )
+    ]
+    if name is None and not cut:  # those cuts are a guess; only logprobs tell the model's own
+        numbers = [Number(number.value) for number in numbers]
+        if answer and row.get("token_source") != "logprobs":
+            answer = Number(answer.value)
+    drawn = ColumnSum(row["operation"], numbers[0], numbers[1], numbers[2], answer)
     text = verbatim(shorten(row["response"] or "", 4000))
     cause = muted(shorten(str(row["error"]), 300)) if row.get("error") else ""
     reply = f'<div class="tc-reply"><span class="tc-muted">Reply: </span>{text}</div>'
@@ -182,7 +188,7 @@ class _Partners:
         style_columns = list(dict.fromkeys([FORMAT, *ARITHMETIC.varying(df, conditions.STYLE)]))
         self.style, styles = groups(df, style_columns, ARITHMETIC)
         self.names = labels(styles, ARITHMETIC)
-        keys = df[["model", "operation"]].assign(problem=outcomes.item)
+        keys = df.filter(["model", RUN, "operation"]).assign(problem=outcomes.item)
         self._problem = groups(keys, list(keys.columns), ARITHMETIC)[0]
         rest = [name for name in (*ARITHMETIC.names, "response_repeat") if name in df]
         settings = []
@@ -219,12 +225,16 @@ def _panel(row: Row, index: object, shown: list[str]) -> str:
 # %% ../../../nbs/arithmetic/display/04_inspector.ipynb #c7175d19
 _MENUS = {"model": "model", "format": FORMAT, "shots": "num_shots", "length match": "len_match"}
 _MENUS_IF_VARYING = {
+    "run": RUN,
     "operation": "operation",
     "cut": "cut",
     "repeat format": REPEAT,
     "answer format": ANSWER,
     "spaces": "num_spaces",
     "system prompt": "system_prompt",
+    "opening": "opening_message",
+    "template": "template",
+    "chat": "chat",
 }
 
 

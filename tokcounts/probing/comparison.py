@@ -66,7 +66,7 @@ def _sides(outcomes: Outcomes, contrast: Contrast, kept: Sequence[str]) -> list[
     rows = outcomes.table[[column, *kept]].assign(
         _item=outcomes.item,
         _cluster=outcomes.cluster,
-        _asked=outcomes.asked if rewords else np.arange(len(score)),
+        _asked=outcomes.asked if rewords else np.nan,
         _score=score,
         _worst=worst,
         _best=best,

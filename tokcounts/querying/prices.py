@@ -311,11 +311,13 @@ class Meter:
             return Spent()
         listed = self.tariff.cost(usage) if self.tariff else None
         cost = listed if usage.charged is None else usage.charged
+        # A gateway that lacks a model's price can report a charge of zero.
+        doubted = listed if listed and usage.charged == 0 else 0.0
         if listed and usage.charged:
             self._markup = max(self._markup, usage.charged / listed)
         elif self.tariff and usage.tier in DEARER_TIERS and usage.tier not in self.tariff.tiers:
             self.unpriced_tiers.add(usage.tier)
-        return Spent(cost or 0.0, 0.0, usage.prompt, usage.completion, 1, int(cost is None))
+        return Spent(cost or 0.0, doubted, usage.prompt, usage.completion, 1, int(cost is None))
 
     def release_unsent(self) -> None:
         """Give up the holds of calls that haven't left."""

@@ -160,13 +160,14 @@ def _set_part_size(ledger: Ledger, tokens: int | None) -> None:
     ledger.cache.note(f"part size {ledger.identity.hex()}", tokens)
 
 
-def _shrink_parts(run: BatchRun, jobs: list[Job], said: str) -> None:
-    """Make the next part smaller than `jobs`, of which the server `said` that they don't fit."""
-    if len(jobs) == 1 and _part_size(run.ledger) < math.inf:
+def _shrink_parts(run: BatchRun, said: str) -> None:
+    """Make the next round smaller than the last, of which the server `said` that it doesn't fit."""
+    lengths = [run.exchange.lengths.count(job.request) for job in run.ledger.jobs()]
+    tokens = int(min(sum(lengths), _part_size(run.ledger)))
+    if lengths and tokens < max(1, min(lengths)):
         _set_part_size(run.ledger, None)
         message = f"The account's batch queue has no room for even one request ({said})"
         raise ServerError(f"{message}. Run again when its other batches have ended.", exit_status=1)
-    tokens = sum(run.exchange.lengths.count(job.request) for job in jobs)
     named = re.search(r"Limit: (\d[\d,]{0,14})", said)
     limit = int(named[1].replace(",", "")) if named else tokens
     _set_part_size(run.ledger, size := limit * 9 // 10 if limit < tokens else tokens // 2)
@@ -263,7 +264,7 @@ def _submit(run: BatchRun, draft: _Draft, attempt: str) -> _Note:
     except Refused as refusal:
         _drop(run, note)
         if isinstance(refusal, QueueFull):
-            _shrink_parts(run, list(_own_rows(run.ledger, note).values()), str(refusal))
+            _shrink_parts(run, str(refusal))
         raise
     note_batch(run.ledger, file_id, note)
     run.tell(
@@ -318,7 +319,7 @@ def _collect(run: BatchRun, note: _Note, state: dict[str, Any]) -> None:
     reason = quote(error.get("message") or "no reply", run.exchange.endpoint.secrets)
     if state["status"] == "failed" and error.get("code") == _QUEUE_FULL:
         _drop(run, note)
-        _shrink_parts(run, list(unread.values()), reason)
+        _shrink_parts(run, reason)
         return
 
     as_sent = replace(run.exchange, rejected=set(note["rejected"]))

@@ -16,5 +16,5 @@ setup(
     install_requires=settings["requirements"].split(),
     extras_require={name: value.split() for name, value in config["extras"].items()},
     packages=find_packages(include=["tokcounts*"], exclude=["tokcounts._testing*"]),
-    package_data={"": ["py.typed", "*.csv", "*.css", "*.mplstyle", "templates/*"]},
+    package_data={"": ["py.typed", "*.csv", "*.css", "*.js", "*.mplstyle", "templates/*"]},
 )

@@ -45,6 +45,7 @@ if TYPE_CHECKING:
     from tokcounts.base.exceptions import *
     from tokcounts.base.stats import *
     from tokcounts.checking.report import *
+    from tokcounts.diagnosis.diagnose import *
     from tokcounts.export.folders import *
     from tokcounts.probes.any_probe import *
     from tokcounts.probing.charts import *

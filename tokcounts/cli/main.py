@@ -24,6 +24,7 @@ from ..base.secrets import HIDDEN, hide_in_text, is_secret_name
 
 # %% ../../nbs/cli/00_main.ipynb #af3ce3d9
 COMMANDS = {
+    "diagnose": "Find where a model breaks, and whether its tokens are why",
     "demo": "Run a small real experiment on a local model, with no key",
     "run": "Run an arithmetic experiment",
     "analyze": "Summarise any probe's results: accuracy, paired differences, kinds of error",

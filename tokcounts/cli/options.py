@@ -87,22 +87,22 @@ def add_model_arguments(parser: argparse.ArgumentParser, *, several: bool = Fals
     add("--cluster", metavar="ADDRESS", help="a Dask scheduler, whose workers run the model")
 
 # %% ../../nbs/cli/01_options.ipynb #beed2307
-def models_from(args: argparse.Namespace) -> list[Backend]:
-    """The back ends that the flags describe."""
-    from tokcounts.querying.models import load_models
-
-    if args.model is None:
-        raise InputError("Name a model with --model: hf:ID_OR_FOLDER, openai:NAME or dummy.")
+def model_options(args: argparse.Namespace) -> dict[str, Any]:
+    """The options of `load_model` that the flags give."""
     names = [*_SERVER_OPTIONS, *_LOCAL_OPTIONS, "label", "trust_remote_code"]
     options = {name: getattr(args, name) for name in names}
     if args.no_truncation_check:
         options["check_truncation"] = False
-    return load_models([args.model] if isinstance(args.model, str) else args.model, **options)
+    return options
 
 
 def model_from(args: argparse.Namespace) -> Backend:
     """The back end of a command that takes one."""
-    return models_from(args)[0]
+    from tokcounts.querying.models import load_model
+
+    if args.model is None:
+        raise InputError("Name a model with --model: hf:ID_OR_FOLDER, openai:NAME or dummy.")
+    return load_model(args.model, **model_options(args))
 
 # %% ../../nbs/cli/01_options.ipynb #e3906da8
 def finish(summary: Mapping[str, Any]) -> int:

@@ -94,18 +94,6 @@ class Finding:
         """The plain reply and that in `arm`, for each item of the test."""
         return pairs_of(self._in("test"), self.plain, arm) if self.plain else []
 
-    def token_ratio(self, arm: Arm) -> float | None:
-        """The prompt tokens of `arm` over those of the plain arm, where the model counted both."""
-        counts = [
-            (plain.exchanged.prompt_tokens, other.exchanged.prompt_tokens)
-            for plain, other in self.pairs(arm)
-            if plain.exchanged and other.exchanged
-        ]
-        known = [(before, after) for before, after in counts if before and after]
-        return (
-            sum(after for _, after in known) / sum(before for before, _ in known) if known else None
-        )
-
 # %% ../../nbs/diagnosis/06_findings.ipynb #94d398a5
 def _gain_json(gain: Gain | None) -> dict[str, Any] | None:
     if gain is None:
@@ -141,7 +129,7 @@ def finding_json(finding: Finding) -> dict[str, Any]:
         "token_mismatch": finding.token_mismatch,
         "outcomes": dict(finding.outcomes),
         "arms": [
-            {"arm": result.arm.name, "kind": result.arm.kind}
+            {"arm": result.arm.name, "kind": result.arm.kind, "token_ratio": result.token_ratio}
             | (_gain_json(result.gain) or {})
             | {"exposed": _gain_json(result.exposed), "others": _gain_json(result.others)}
             for result in verdict.arms

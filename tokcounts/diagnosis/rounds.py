@@ -10,6 +10,7 @@ import itertools
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from random import Random
 from typing import NamedTuple
 
 from .breaking_point import Fit, place
@@ -73,6 +74,7 @@ class Rounds:
     seed: int = 0
     max_tokens: int | None = None  # in place of the probe's own
     allows: Callable[[Request], bool] = lambda request: True  # whether the model can take a re-cut
+    at_once: int = 6 * _ROUND  # how many requests of the test make a round
     asked: list[tuple[Posed, Reply, Observation]] = field(default_factory=list, init=False)
 
     def __post_init__(self) -> None:
@@ -92,11 +94,17 @@ class Rounds:
             return  # no arm can be judged until that is raised
         kept = share if self.budget >= 10 * _ROUND else 0
         test = self._draw_test(self.budget - len(self.asked) - kept)
-        for start in range(0, len(test), 12 * _ROUND):
-            self._ask(test[start : start + 12 * _ROUND])
+        for start in range(0, len(test), self.at_once):
+            self._ask(test[start : start + self.at_once])
             yield "test"
         if kept and (best := decide(self.observations("test")).best):
             yield from self._search("best", best.arm, self._kinds[0], kept)
+
+    def extremes(self) -> list[Request]:
+        """A plain request of the easiest level, and one of the hardest in each rewrite."""
+        rng, (plain, *arms), levels = Random(self.seed), self.probe.arms, self.probe.levels
+        ends = [(levels[0], plain), *((levels[-1], arm) for arm in (plain, *arms) if not arm.cut)]
+        return [self._pose([self.probe.draw(level, rng)], arm)[0].request for level, arm in ends]
 
     def _ask(self, posed: Sequence[Posed]) -> None:
         replies = self.ask([one.trial.request for one in posed])

@@ -111,7 +111,7 @@ def _advice(finding: Finding) -> list[str]:
     best = finding.verdict.best
     if best is None or not best.arm.advice:
         return []
-    ratio = finding.token_ratio(best.arm)
+    ratio = best.token_ratio
     return [best.arm.advice + (f" It costs {ratio:.1f} times the tokens." if ratio else "")]
 
 

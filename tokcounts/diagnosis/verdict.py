@@ -41,7 +41,7 @@ def _has_pattern(exposed: Sequence[Pair], others: Sequence[Pair], rewrites: int)
         or (only_exposed_fail and ours.low > 0.2 and ours.second > theirs.first - WORTH_HAVING)
     )
 
-# %% ../../nbs/diagnosis/03_verdict.ipynb #5fc7620e
+# %% ../../nbs/diagnosis/03_verdict.ipynb #4e788c04
 class ArmResult(NamedTuple):
     """What one arm gains over the plain one."""
 
@@ -50,6 +50,13 @@ class ArmResult(NamedTuple):
     exposed: Gain | None  # on those items alone; None unless there are items of both kinds
     others: Gain | None
     pattern: bool  # whether it is a rewrite that helps the exposed items more
+    token_ratio: float | None  # its prompt tokens over the plain arm's, where both were counted
+
+
+def _token_ratio(pairs: Sequence[Pair]) -> float | None:
+    counts = [[seen.exchanged and seen.exchanged.prompt_tokens for seen in pair] for pair in pairs]
+    known = [(plain, other) for plain, other in counts if plain and other]
+    return sum(other for _, other in known) / sum(plain for plain, _ in known) if known else None
 
 
 def compare_arms(observations: Sequence[Observation]) -> list[ArmResult]:
@@ -66,9 +73,10 @@ def compare_arms(observations: Sequence[Observation]) -> list[ArmResult]:
         others = [pair for pair in pairs if not pair[0].exposed]
         gain = gain_of(pairs, hopefuls)
         if not (exposed and others):
-            return ArmResult(arm, gain, None, None, False)
+            return ArmResult(arm, gain, None, None, False, _token_ratio(pairs))
         pattern = arm.kind == "rewrite" and _has_pattern(exposed, others, rewrites)
-        return ArmResult(arm, gain, gain_of(exposed, hopefuls), gain_of(others, hopefuls), pattern)
+        apart = gain_of(exposed, hopefuls), gain_of(others, hopefuls)
+        return ArmResult(arm, gain, *apart, pattern, _token_ratio(pairs))
 
     return [result(arm, pairs) for arm, pairs in tried.items()]
 
@@ -84,7 +92,18 @@ def _times_more(gains: Sequence[Gain]) -> float:
     to_clear = max(to_resolve(gain, WORTH_HAVING - gain.size) for gain in gains)
     return max(1.5, min(to_help, to_clear))
 
-# %% ../../nbs/diagnosis/03_verdict.ipynb #5a017b70
+# %% ../../nbs/diagnosis/03_verdict.ipynb #1ec8c9bb
+def _best_first(
+    helpful: Sequence[ArmResult], observations: Sequence[Observation]
+) -> list[ArmResult]:
+    def rank(result: ArmResult) -> tuple[bool, float, float]:
+        duels = [pairs_of(observations, result.arm, rival.arm) for rival in helpful]
+        is_beaten = any(gain_of(pairs).helps for pairs in duels if pairs)
+        return is_beaten, round(result.token_ratio or 1, 1), -result.gain.low
+
+    return sorted(helpful, key=rank)
+
+# %% ../../nbs/diagnosis/03_verdict.ipynb #d0cc79ae
 class Verdict(NamedTuple):
     """Whether the tokens are why, and on what grounds."""
 
@@ -103,7 +122,7 @@ def decide(observations: Sequence[Observation]) -> Verdict:
     if not arms:
         return Verdict("inconclusive")
     helpful = [r for r in arms if r.arm.kind == "rewrite" and (r.gain.helps or r.pattern)]
-    helpful.sort(key=lambda result: -result.gain.low)
+    helpful = _best_first(helpful, observations)
     aligned = max(
         (r for r in arms if r.arm.kind == "aligned"), key=lambda r: r.gain.low, default=None
     )

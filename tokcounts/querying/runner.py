@@ -9,9 +9,7 @@ __all__ = ['Estimate', 'estimate', 'Answers', 'ask']
 import inspect
 import sys
 import threading
-import warnings
-from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from functools import partial
@@ -45,7 +43,8 @@ from tokcounts.querying.prices import (
     Usage,
     dollars,
 )
-from .records import Answerer, Backend, Job, Reply, Request, is_empty_cut_off
+from .records import Answerer, Backend, Job, Reply, Request
+from .summaries import describe, describe_cost, for_manifest, summarize, warn_of  # noqa: F401
 
 # %% ../../nbs/querying/06_runner.ipynb #62cad958
 def tariff_for(
@@ -266,141 +265,6 @@ def _send(
             meter.write()
     return None
 
-# %% ../../nbs/querying/06_runner.ipynb #36c7def5
-def _money(spent: Spent) -> dict[str, Any]:
-    return {
-        "billed_prompt_tokens": spent.prompt_tokens,
-        "billed_completion_tokens": spent.completion_tokens,
-        "cost": None if spent.is_unknown else round(spent.cost, 12),
-        "cost_unconfirmed": round(spent.unconfirmed, 12),
-        "unpriced_calls": spent.unpriced,
-    }
-
-
-def _summarize(
-    ledger: Ledger, replies: list[list[Reply]], spent: Spent, stopped: TokcountsError | None
-) -> dict[str, Any]:
-    """The summary of a call that `spent` so much, and ended with these `replies`."""
-    samples = [reply for of_request in replies for reply in of_request]
-    errors = Counter(reply.error or reply.status for reply in samples if not reply.answered)
-    cut_short = sum(
-        reply.status == "cut_off" and not is_empty_cut_off(reply)
-        for key, of_request in zip(ledger.keys, replies, strict=True)
-        if key not in ledger.continuations
-        for reply in of_request
-    )
-    answered, meter = len(samples) - errors.total(), ledger.account.meter
-    return {
-        "model": ledger.backend.name,
-        "identity": ledger.model,
-        "server": ledger.backend._tc_told(),
-        "token_mismatch": ledger.memory.get("token_mismatch"),
-        "requests": len(replies),
-        "samples": len(samples),
-        "new": ledger.new,
-        "cached": answered - ledger.new,
-        "repeated": answered - ledger.count_slots(answered=True),
-        "unanswered": errors.total(),
-        "statuses": dict(Counter(reply.status for reply in samples)),
-        "empty_cut_off": sum(map(is_empty_cut_off, samples)),
-        "cut_short": cut_short,
-        "unmeasurable": ledger.likelihoods.count_unmeasurable(),
-        "dropped_settings": dict(Counter(name for r in samples for name in r.dropped_settings)),
-        "errors": dict(errors.most_common(5)),
-        "unpriced_tiers": sorted(meter.unpriced_tiers) if meter else [],
-        **_money(spent),
-        "whole_run": _money(ledger.whole_cost()),
-        "cache_id": ledger.cache.notes("cache id").get("cache id"),
-        "stopped": str(stopped) if stopped else None,
-        "capped": isinstance(stopped, CostCapError),
-    }
-
-# %% ../../nbs/querying/06_runner.ipynb #1ede8e95
-def for_manifest(
-    summary: Mapping[str, Any], earlier: Sequence[Mapping[str, Any]] = ()
-) -> dict[str, Any]:
-    """The `summary` as a manifest keeps it, after the `earlier` details of the same run."""
-    cache = summary["cache_id"]
-    ours = [save for save in earlier if cache and save.get("cache_id") == cache]
-    others = [save for save in earlier if save not in ours]
-    unreported, whole = {}, {}
-    for name, amount in summary["whole_run"].items():
-        reported, elsewhere = (sum(save.get(name) or 0 for save in each) for each in (ours, others))
-        unreported[name] = amount and round(max(0, amount - reported), 12)
-        whole[name] = round((amount or 0) + elsewhere, 12) if elsewhere else amount
-    last_attempt = {name: summary[name] for name in whole}
-    return {**summary, **unreported, "whole_run": whole, "last_attempt": last_attempt}
-
-# %% ../../nbs/querying/06_runner.ipynb #ee01e1dc
-def _in_words(money: Mapping[str, Any]) -> str:
-    amounts = money["cost"] or 0, money["cost_unconfirmed"]
-    return str(Spent(*amounts, unpriced=money["unpriced_calls"]))
-
-
-def _describe_cost(summary: Mapping[str, Any]) -> str:
-    now, whole = _in_words(summary), summary["whole_run"]
-    is_news = (whole["cost"] or whole["cost_unconfirmed"]) and _in_words(whole) != now
-    return f"Cost: {now}." + (f" With earlier attempts: {_in_words(whole)}." if is_news else "")
-
-
-def describe(summary: Mapping[str, Any]) -> str:
-    """The counts and the cost, in a line."""
-    line = f"{summary['new']:,} new replies from {summary['model']}"
-    line += f", {summary['cached'] - summary['repeated']:,} from the cache"
-    if summary["repeated"]:
-        line += f", {summary['repeated']:,} shared by equal requests"
-    if summary["unanswered"]:
-        line += f", {summary['unanswered']:,} unanswered"
-    return f"{line}. {_describe_cost(summary)}"
-
-# %% ../../nbs/querying/06_runner.ipynb #98ec5575
-_EFFECTS = {
-    "temperature": "the server used its own, so replies may be sampled. Some reasoning models "
-    """take it with --extra-body '{"reasoning_effort": "none"}'""",
-    "top_logprobs": "they have no logprobs",
-    "constraint": "it wasn't enforced, so a reply could begin with anything",
-    "expected": "the probability of the right reply is unknown",
-    "prompt": "the server wrapped the raw prompt in its chat template",
-}
-
-
-def _concerns(summary: Mapping[str, Any]) -> list[str]:
-    """What the user should be warned of."""
-    found, total = [], summary["samples"]
-    for name, count in summary["dropped_settings"].items():
-        effect = f": {_EFFECTS[name]}" if name in _EFFECTS else ""
-        found.append(f"The setting {name} was dropped for {count:,} of {total:,} replies{effect}.")
-    if count := summary["empty_cut_off"]:
-        found.append(
-            f"{count:,} of {total:,} replies were cut off before any text, perhaps because "
-            "reasoning used the whole token budget. They aren't scored. Raise --max-tokens."
-        )
-    if count := summary["cut_short"]:
-        found.append(
-            f"{count:,} of {total:,} replies were cut off by the token budget, perhaps before "
-            "their answer. Raise --max-tokens."
-        )
-    if count := summary["unmeasurable"]:
-        found.append(
-            f"The likelihood of {count:,} right replies is unknown: they are empty, or don't fit "
-            "the context."
-        )
-    for tier in summary["unpriced_tiers"]:
-        found.append(
-            f"The server used its {tier} tier, for which the price here has no rate of its own. "
-            "The bill may be higher than the cost shown, unless --price gives that tier's rate."
-        )
-    if count := summary["unanswered"]:
-        cause = summary["stopped"] or f"Most often: {next(iter(summary['errors']))}"
-        found.append(f"{count:,} of {total:,} replies are missing, and are marked so. {cause}")
-    return found
-
-
-def warn_of(summary: Mapping[str, Any]) -> None:
-    """Warn the caller's caller of each concern."""
-    for concern in _concerns(summary):
-        warnings.warn(concern, stacklevel=3)
-
 # %% ../../nbs/querying/06_runner.ipynb #b952cd24
 @dataclass(frozen=True, repr=False)
 class Answers:
@@ -455,11 +319,8 @@ class Session:
 
     def _tell_cost(self) -> None:
         whole = self._ledger.whole_cost() if self._ledger else Spent()
-        whole = max(whole, self.spent, key=lambda spent: spent.most)
-        if whole.most:
-            print(
-                _describe_cost(_money(self.spent) | {"whole_run": _money(whole)}), file=sys.stderr
-            )
+        if self.spent.most or whole.most:
+            print(describe_cost(self.spent, whole), file=sys.stderr)
 
     @property
     def spent(self) -> Spent:
@@ -529,9 +390,9 @@ class Session:
     def _answers(self, ledger: Ledger) -> Answers:
         why = self.stopped or "The back end skipped it."
         replies = ledger.replies(otherwise=Reply("", "failed", error=f"Not answered. {why}"))
-        summary = _summarize(ledger, replies, self.spent.minus(self._spent_before), self.stopped)
         tariff = ledger.account.meter and tariff_for(ledger.backend, self.price, batch=self.batch)
-        return Answers(replies, summary | {"price": tariff.description if tariff else None})
+        spent = self.spent.minus(self._spent_before)
+        return Answers(replies, summarize(ledger, replies, spent, self.stopped, tariff))
 
 # %% ../../nbs/querying/06_runner.ipynb #7f1464c8
 def ask(

@@ -60,6 +60,7 @@ class Endpoint:
     timeout: float = 300
     retries: int = 4
     extra_body: Mapping[str, Any] = field(default_factory=dict, repr=False, compare=False)
+    outages: set[str] = field(default_factory=set, repr=False, compare=False)  # signs of a restart
 
     def __post_init__(self) -> None:
         check_count("concurrency", self.concurrency, 1, 10_000)
@@ -194,7 +195,7 @@ def as_faults(endpoint: Endpoint, sent: Mapping[str, Any] | None = None) -> Iter
     except (openai.APIStatusError, httpx2.HTTPStatusError) as error:
         status, body = error.response.status_code, load_json(error.response.content)
         headers = error.response.headers
-        raise diagnose(status, body, sent or {}, headers=headers, key=endpoint.secrets) from None
+        fault = diagnose(status, body, sent or {}, headers=headers, key=endpoint.secrets)
     except (openai.APIConnectionError, httpx2.RequestError, TimeoutError) as error:
         cause = (error.__cause__ or error) if isinstance(error, openai.APIError) else error
         said = quote(str(cause) or type(cause).__name__, endpoint.secrets)
@@ -206,4 +207,8 @@ def as_faults(endpoint: Endpoint, sent: Mapping[str, Any] | None = None) -> Iter
             fault = Fault("passing", f"Timed out after {endpoint.timeout:g} s", maybe_billed=True)
         else:
             fault = Fault("passing", f"The connection was lost ({said})", maybe_billed=True)
-        raise fault from None
+    else:
+        return
+    if fault.unreachable or (fault.status == 503 and "loading" in fault.message.lower()):
+        endpoint.outages.add(fault.message)
+    raise fault from None

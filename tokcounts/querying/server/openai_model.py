@@ -5,30 +5,31 @@
 # %% auto #0
 __all__ = ['OpenAIModel']
 
-# %% ../../../nbs/querying/server/07_openai_model.ipynb #b5b331ab
+# %% ../../../nbs/querying/server/07_openai_model.ipynb #bc1a02a6
 import functools
 import json
 import sys
 import warnings
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from tqdm import tqdm
 
-from ...base.exceptions import InputError, TokcountsError, check_count, unknown_choice
-from ...base.secrets import blank, without_secrets
-from ..cache import CacheError, ReplyCache, digest
+from ...base.exceptions import InputError, check_count, unknown_choice
+from ...base.secrets import without_secrets
+from ..cache import ReplyCache, digest
 from ..ledger import Ledger
 from ..prices import Meter, Tariff, list_tariff
 from ..prompts import encode_prompt
 from ..records import Backend, Deliver, Job, Reply, Request, labelled
-from . import dialects, recognition
+from . import dialects
 from .calls import send_calls
 from .dialects import BUDGET_FIELDS, DIALECTS
 from .endpoints import Endpoint, as_faults, check_url, open_client
 from .exchanges import Exchange, PromptLengths
-from .faults import Fault, ServerError, load_json
+from .faults import Fault, load_json
+from .guard import Guard, check_weights, hear, send_guarded, warn_of_change
+from .recognition import WeightsWatch
 from .server_tokens import CutsWatch
 
 # %% ../../../nbs/querying/server/07_openai_model.ipynb #12b3c6d4
@@ -104,32 +105,6 @@ class ServedModel:
         if cache:
             cache.note(self._note, self._seen)
 
-# %% ../../../nbs/querying/server/07_openai_model.ipynb #e7bf7f5f
-def _told_in(response: Mapping[str, Any], endpoint: Endpoint) -> dict[str, str]:
-    texts = {name: text for name, text in response.items() if isinstance(text, str)}
-    return {name: blank(text, endpoint.secrets) for name, text in texts.items()}
-
-
-def _ask_again(
-    exchange: Exchange, ledger: Ledger, listed: Mapping[str, Any], requests: Sequence[Request]
-) -> tuple[list[Reply | None], list[Mapping[str, Any]]]:
-    endpoint = replace(exchange.endpoint, concurrency=min(exchange.endpoint.concurrency, 3))
-    if not ledger.pending:
-        endpoint = replace(endpoint, retries=min(endpoint.retries, 1))
-    said: list[Mapping[str, Any]] = [listed]
-    jobs, got = [Job(0, request, (0,)) for request in requests], {}
-
-    def keep(job: Job, replies: Mapping[int, Reply]) -> None:
-        got[id(job)] = replies[0]  # two of the jobs may be equal
-
-    listening = replace(exchange, endpoint=endpoint, on_response=said.append)
-    send_calls(listening, jobs, keep, ledger.meter)
-    replies = [got[id(job)] for job in jobs]
-    if all(reply.status == "failed" for reply in replies):
-        raise ServerError(f"{endpoint.shown_url}: {replies[0].error}", exit_status=1)
-    told = [_told_in(response, endpoint) for response in said]
-    return [None if reply.status == "failed" else reply for reply in replies], [*told]
-
 # %% ../../../nbs/querying/server/07_openai_model.ipynb #b97562d6
 def _check_extra_body(extra: object) -> dict[str, Any]:
     try:
@@ -159,7 +134,7 @@ def _warn_of_ollama(*, exact_counts: bool) -> None:
             stacklevel=1,
         )
 
-# %% ../../../nbs/querying/server/07_openai_model.ipynb #79056946
+# %% ../../../nbs/querying/server/07_openai_model.ipynb #53e95015
 class OpenAIModel(ServedModel, Backend):
     """A model that is reached through the openai SDK."""
 
@@ -189,7 +164,7 @@ class OpenAIModel(ServedModel, Backend):
         super().__init__(model, endpoint, server)
         self.name, self._label = f"openai:{model}", labelled(label)
         self._cuts = CutsWatch(endpoint, model, tokenizer)
-        self._weights = recognition.WeightsWatch()
+        self._weights = WeightsWatch()
         self._lengths = PromptLengths(
             model, tokenizer, at_openai=self._server == "openai", check_cuts=check_truncation
         )
@@ -243,7 +218,7 @@ class OpenAIModel(ServedModel, Backend):
             ledger = self._after_looking(ledger)
         ledger = self._after_review(ledger)
         if not self._dialect.host:
-            self._recognise(ledger)
+            check_weights(self._guard(self.exchange(sending=False), ledger))
             ledger = self._after_review(self._renewed(ledger))
             self._weights.note_witnesses(ledger)
         return ledger
@@ -257,63 +232,15 @@ class OpenAIModel(ServedModel, Backend):
         ledger.memory["looked"] = bool(ledger.pending)
         before, now = ledger.model.get("served"), self.observed().get("served")
         if before and now != before and ledger.count_slots(answered=True):
-            recognition.warn_of_change(self.name, f"it lists {now}, and listed {before}")
+            warn_of_change(self.name, f"it lists {now}, and listed {before}")
         return self._renewed(ledger)
 
     def _after_review(self, ledger: Ledger) -> Ledger:
         self._cuts.review(ledger, self.server)
         return self._renewed(ledger)
 
-    def _recognise(self, ledger: Ledger) -> None:
-        memory = ledger.memory
-        if memory.get("recognised") or (memory.get("gave up") and not ledger.pending):
-            return
-        fresh = memory.setdefault("fresh", set())  # the keys that this session has asked itself
-        if not ledger.requests or not (asked := self._weights.choose(ledger, fresh)):
-            if not fresh:  # with no reply behind it, what was told binds nothing
-                self._weights.note_told(ledger.cache, {})
-            fresh.update(ledger.pending)
-            return
-        again = functools.partial(
-            _ask_again, self.exchange(sending=False), ledger, self._seen or {}
-        )
-        try:
-            recognition.recognise(self._weights, ledger, asked, again)
-            memory["recognised"] = True
-        except TokcountsError as error:
-            if ledger.pending or isinstance(error, CacheError):
-                raise
-            memory["gave up"] = True
-            warnings.warn(
-                f"Every reply of {self.name} is from the cache, and from the weights that its "
-                f"server last had. It couldn't be asked which it has now: {error}",
-                stacklevel=1,
-            )
-
-    def _hear(self, cache: ReplyCache, response: Mapping[str, Any]) -> None:
-        """Note what a reply says of the model, and stop the run if that is another."""
-        told, before = (
-            _told_in({**(self._seen or {}), **response}, self.endpoint),
-            self._weights.told,
-        )
-
-        def sign_in(field: str) -> str | None:
-            return recognition.contradiction(
-                before, recognition.with_told({}, {field: told.get(field)})
-            )
-
-        # A provider's fingerprints change from call to call, and so may a proxy's.
-        renamed, is_provider = sign_in("model"), bool(self._dialect.host)
-        if sign := renamed or (not is_provider and sign_in("system_fingerprint")):
-            said = f"The model behind {self.name} has changed: {sign}."
-            if self._dialect.self_hosted:
-                raise ServerError(f"{said} Run again to ask the new one.", exit_status=1)
-            if renamed and not (is_provider or self._label):
-                advice = "Run again to ask the new one, or give a mixture a name with --label."
-                raise ServerError(f"{said} {advice}", exit_status=1)
-            advice = "Results may hold replies of both; a new --label keeps them apart."
-            warnings.warn(f"{said} {advice}", stacklevel=1)
-        self._weights.note_told(cache, recognition.with_told(before, told))
+    def _guard(self, exchange: Exchange, ledger: Ledger) -> Guard:
+        return Guard(self._weights, exchange, ledger, self._seen or {})
 
     # What a request takes
 
@@ -395,9 +322,12 @@ class OpenAIModel(ServedModel, Backend):
         exchange = self.exchange()
 
         def send(ledger: Ledger, meter: Meter) -> None:
-            exchange.on_response = functools.partial(self._hear, ledger.cache)
-            if not batch:
+            guard = self._guard(exchange, ledger)
+            exchange.on_response = functools.partial(hear, guard)
+            if not batch and self._dialect.host:
                 return send_calls(exchange, ledger.jobs(), ledger.keep, meter)
+            if not batch:
+                return send_guarded(guard, meter)
             from tokcounts.querying.server.batch import send_batches  # which imports the SDK
 
             tell = functools.partial(tqdm.write, file=sys.stderr)

@@ -5,14 +5,12 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../../nbs/querying/server/09_recognition.ipynb #d02fbc75
-import functools
+# %% ../../../nbs/querying/server/09_recognition.ipynb #81ae9e88
 import json
 import math
 import random
 import re
-import warnings
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, replace
 from statistics import fmean
 from typing import Any, Literal, NamedTuple
@@ -226,42 +224,3 @@ class WeightsWatch:
         name = next((n for n in self._names[:-1] if self._have_been(cache, n, answers, told)), new)
         cache.note(self._note("weights"), [*(n for n in self._names if n != name), name])
         self.recall(cache, self._model)
-
-# %% ../../../nbs/querying/server/09_recognition.ipynb #99d31a45
-AskAgain = Callable[[Sequence[Request]], tuple[list[Reply | None], list[Mapping[str, Any]]]]
-
-
-def recognise(
-    watch: WeightsWatch,
-    ledger: Ledger,
-    asked: Sequence[Witness],
-    ask_again: AskAgain,  # gives a reply to each request, and all that the server said
-) -> None:
-    """Leave `watch` at the weights that the server has now, and warn if they are other."""
-    requests, few = [witness.request for witness in asked], max(1, len(ledger.requests))
-    replies, said = ask_again(requests[:few])
-    if requests[few:] and any(map(Witness.denies, asked, replies)):
-        more_replies, more_said = ask_again(requests[few:])
-        replies, said = replies + more_replies, said + more_said
-    verdict, told = judge(asked, replies), functools.reduce(with_told, said, Told())
-    sign = contradiction(watch.told, told)
-    name = ledger.backend.name
-    if sign or verdict == "other":
-        watch.switch(ledger.cache, dict(zip(requests, replies, strict=False)), told)
-        warn_of_change(name, sign or "it answers cached prompts differently")
-    elif verdict == "doubtful" and "label" not in ledger.model:
-        warnings.warn(
-            f"Can't confirm that the cached replies of {name} are from the weights that its server "
-            "has now. They are used. If it has loaded others, name those with --label.",
-            stacklevel=1,
-        )
-    watch.note_told(ledger.cache, functools.reduce(with_told, said, watch.told))
-
-
-def warn_of_change(model: str, sign: str) -> None:
-    """Say that the server of `model` has other weights, as this `sign` shows."""
-    warnings.warn(
-        f"The server of {model} has other weights than before: {sign}. The earlier replies stay "
-        "in the cache, and aren't used. --label NAME names a checkpoint in results and figures.",
-        stacklevel=1,
-    )

@@ -108,7 +108,7 @@ def model_from(args: argparse.Namespace) -> Backend:
 def finish(summary: Mapping[str, Any]) -> int:
     """Tell how a run went, and return the command's exit status."""
     from tokcounts.base.style import printable
-    from tokcounts.querying.runner import describe
+    from tokcounts.querying.summaries import describe
 
     lines = [describe(summary)]
     if summary["model"] == "dummy":

@@ -32,7 +32,8 @@ from .identity import IDENTITY, model_part, run_identity, with_identity
 from .probe import OnDemand, Trial
 from ..querying.cache import ReplyCache
 from ..querying.records import Backend, Reply, Request
-from ..querying.runner import Estimate, ask, estimate, for_manifest
+from ..querying.runner import Estimate, ask, estimate
+from ..querying.summaries import for_manifest
 from ..tables.csv_files import read_delimited
 from ..tables.schema import relabel
 from ..tables.table_files import check_table_path, table_bytes

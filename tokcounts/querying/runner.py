@@ -44,7 +44,7 @@ from tokcounts.querying.prices import (
     dollars,
 )
 from .records import Answerer, Backend, Job, Reply, Request
-from .summaries import describe, describe_cost, for_manifest, summarize, warn_of  # noqa: F401
+from .summaries import describe, describe_cost, summarize, warn_of
 
 # %% ../../nbs/querying/06_runner.ipynb #62cad958
 def tariff_for(

@@ -324,13 +324,16 @@ class OpenAIModel(ServedModel, Backend):
         def send(ledger: Ledger, meter: Meter) -> None:
             guard = self._guard(exchange, ledger)
             exchange.on_response = functools.partial(hear, guard)
-            if not batch and self._dialect.host:
-                return send_calls(exchange, ledger.jobs(), ledger.keep, meter)
-            if not batch:
-                return send_guarded(guard, meter)
-            from tokcounts.querying.server.batch import send_batches  # which imports the SDK
+            if batch:
+                from tokcounts.querying.server.batch import send_batches  # which imports the SDK
 
-            tell = functools.partial(tqdm.write, file=sys.stderr)
-            return send_batches(exchange, ledger, meter, tell=tell)
+                send_batches(
+                    exchange, ledger, meter, functools.partial(tqdm.write, file=sys.stderr)
+                )
+            elif self._dialect.host:
+                send_calls(exchange, ledger.jobs(), ledger.keep, meter)
+            else:
+                send_guarded(guard, meter)
+            self._weights.share_told(ledger.cache)
 
         return send

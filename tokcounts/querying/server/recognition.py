@@ -164,6 +164,12 @@ class WeightsWatch:
             self.told = told
             cache.note(self._note(f"told {self._names[-1]}"), told)
 
+    def share_told(self, cache: ReplyCache) -> None:
+        """Join what was told here and to other processes, whose replies this one may have taken."""
+        ours, self.told = self.told, self._read(cache, f"told {self._names[-1]}", {})
+        joined = {name: sorted({*ours[name], *self.told.get(name, [])}) for name in ours}
+        self.note_told(cache, self.told | joined)
+
     def _key(self, request: Request, name: str) -> bytes:
         return request_key(digest({**self._model, **({"weights": name} if name else {})}), request)
 

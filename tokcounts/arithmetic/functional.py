@@ -11,17 +11,24 @@ import os
 import uuid
 import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import pandas as pd
 from tqdm.auto import tqdm
 
-from .asking.design import DEFAULT_SYSTEM_PROMPT, Condition, condition_columns
-from .asking.formatting import ProblemFormat, make_format_number, name_format
+from .asking.design import Condition, condition_columns
+from .asking.draws import MAX_PROBLEMS
+from tokcounts.arithmetic.asking.formatting import (
+    DEFAULT_SYSTEM_PROMPT,
+    ProblemFormat,
+    make_format_number,
+    name_format,
+)
 from .probe import Setup, plan_trials, reply_rows
 from .reading.results import results_frame
 from ..base.exceptions import InputError, check_count
+from ..probing.identity import run_identity, with_identity
 from ..probing.probe import Trial
 from ..probing.runs import claim_results, model_tokenizer, run_plan
 from ..querying.models import load_model
@@ -129,7 +136,7 @@ def run_addition_experiment(
     out: str | os.PathLike[str] | None = None,  # write this CSV, and its manifest
 ) -> pd.DataFrame:
     """Ask `num_problems` problems through `api_call_fn`, and return one row for each reply."""
-    check_count("num_problems", num_problems, 1)
+    check_count("num_problems", num_problems, 1, MAX_PROBLEMS)
     answer = problem_number_format if answer_number_format == "same" else answer_number_format
     repeat = problem_number_format if repeat_style == "same" else repeat_style
     layout = format_problem if isinstance(format_problem, ProblemFormat) else ProblemFormat()
@@ -171,12 +178,15 @@ def run_addition_experiment(
     }
     plan = plan_trials(trials, design)
     if ours:
+        # Each request's budget fits its digits, which must not make a condition.
+        plan = replace(plan, settings={"max_tokens": ours.max_tokens})
         return run_plan(plan, ours.model, out=out, cache=ours.cache).table
     name = model_name or f"function:{getattr(api_call_fn, '__name__', type(api_call_fn).__name__)}"
     # No later call is known to be the same run, so none may replace this one's file.
     identity = {"name": name, "run": uuid.uuid4().hex}
     output = out and claim_results(plan.name, plan.description, identity, out)
     table = results_frame(reply_rows(trials, _call_each(api_call_fn, trials), name, None))
+    table = with_identity(table, run_identity(plan.description, {"identity": identity}))
     if output:
         output.save(table, {})
     return table

@@ -20,7 +20,7 @@ from .asking.formatting import make_format_number
 from .asking.named_experiments import experiment_as_dict, load_experiment
 from .reading.results import results_frame
 from .reading.scoring import score_number
-from ..base.exceptions import TokcountsError, check_count
+from ..base.exceptions import InputError, TokcountsError, check_count
 from ..probing.probe import OnDemand, Probe, Score, Trial
 from ..probing.runs import Plan, Replies
 from ..querying.prompts import encode_prompt
@@ -84,6 +84,9 @@ class Setup:
             "operation": self.operation,
         }
         request = Request(messages, budget, cut=condition.cut, right_reply=reply, **self.settings)
+        if not condition.chat:
+            stop = formatting.end_of_shot(messages[-1].content)
+            request = replace(request, prompt=formatting.raw_text(messages), stop=(stop,))
         return Trial(index, condition_columns(condition), request, answer, facts=facts)
 
 
@@ -120,11 +123,12 @@ def _setups(experiment: Experiment) -> list[Setup]:
             format_number=make_format_number(condition.problem_number_format),
             format_answer=make_format_number(condition.answer_format),
             format_repeat=make_format_number(repeat) if repeat else None,
-            format_problem=formatting.make_format_addition_problem(
+            format_problem=formatting.ProblemFormat(
                 condition.num_spaces,
                 condition.num_trailing_spaces,
                 condition.with_equals,
-                operation=experiment.operation,
+                experiment.operation,
+                condition.template,
             ),
             operation=experiment.operation,
             max_tokens=experiment.max_tokens,
@@ -134,22 +138,32 @@ def _setups(experiment: Experiment) -> list[Setup]:
     return [setup(condition) for condition in experiment.conditions]
 
 # %% ../../nbs/arithmetic/00_probe.ipynb #ca001082
+_MAX_REPLIES = 20_000_000  # a table of more would not fit in memory
+
+
 @dataclass(frozen=True)
 class Arithmetic(Probe):
     """The problems of an experiment, under each of its conditions."""
 
     experiment: Experiment
-    parser: str = "strict"  # the reader that `score` uses
+    parser: str | None = None  # the reader that `score` uses, if not the experiment's
     name = "arithmetic"
 
     def trials(self, tokenizer: Tokenizer | None) -> Sequence[Trial]:
-        setups, count = _setups(self.experiment), self.experiment.num_problems
+        conditions, count = len(self.experiment.conditions), self.experiment.num_problems
+        if (replies := conditions * count * self.experiment.samples) > _MAX_REPLIES:
+            raise InputError(
+                f"{conditions:,} conditions of {count:,} problems ask for {replies:,} replies, and "
+                f"one run can have at most {_MAX_REPLIES:,}. Take fewer, or split the experiment."
+            )
+        setups = _setups(self.experiment)
         return OnDemand(
             len(setups) * count, lambda i: setups[i // count].trial(i % count, tokenizer)
         )
 
     def score(self, reply_text: str, trial: Trial) -> Score:
-        row = {**trial.condition, **trial.facts, "parser": self.parser}
+        parser = self.parser or self.experiment.parser or "strict"
+        row = {**trial.condition, **trial.facts, "parser": parser}
         return score_number(reply_text, trial.answer, row)
 
 # %% ../../nbs/arithmetic/00_probe.ipynb #6c1c05e5
@@ -219,12 +233,17 @@ COLUMNS = """
     problem_number_format answer_number_format repeat_style num_spaces num_trailing_spaces
     num_shots problem_rng_key shots_rng_key
     operation cut opening_message with_equals status error dropped_settings tokenizer
-    reasoning right_logprob first_miss missed_token preferred_token
+    reasoning right_logprob first_miss missed_token preferred_token template chat default_parser
+    answer_in_shots
 """.split()  # noqa: SIM905
 
 # %% ../../nbs/arithmetic/00_probe.ipynb #f7e284dd
 def reply_rows(
-    trials: Iterable[Trial], replies: Iterable[Sequence[Reply]], model: str, tokenizer: str | None
+    trials: Iterable[Trial],
+    replies: Iterable[Sequence[Reply]],
+    model: str,
+    tokenizer: str | None,
+    parser: str | None = None,  # the reader that the experiment names
 ) -> Iterator[dict[str, Any]]:
     """One row for each reply to each trial."""
     count_tokens = _token_counter(tokenizer)
@@ -247,15 +266,17 @@ def reply_rows(
                 "tokenizer": tokenizer,
                 "reasoning": reply.reasoning,
                 **likelihood_columns(reply),
+                "default_parser": parser,
             }
-            yield {name: row[name] for name in COLUMNS}
+            yield {name: row.get(name) for name in COLUMNS}
 
 # %% ../../nbs/arithmetic/00_probe.ipynb #0db585ec
 def plan_trials(trials: Sequence[Trial], design: dict[str, Any]) -> Plan:
     """The plan of a run in the paper's columns. Its `design` has a `name`, and is recorded."""
 
     def tabulate(replies: Replies, model: Backend) -> pd.DataFrame:
-        return results_frame(reply_rows(trials, replies, model.name, model.tokenizer_name))
+        parser = design.get("parser")
+        return results_frame(reply_rows(trials, replies, model.name, model.tokenizer_name, parser))
 
     return Plan(design["name"], trials, {"probe": Arithmetic.name, "experiment": design}, tabulate)
 

@@ -8,6 +8,8 @@ __all__ = []
 # %% ../../nbs/cli/11_export.ipynb #1f15540e
 import argparse
 
+from ..arithmetic.reading.scoring import DEFAULT_PARSER
+
 # %% ../../nbs/cli/11_export.ipynb #caf66ac6
 EXAMPLE = """
 tokcounts export lm-eval comma_effects --problems 90 --out commas
@@ -25,7 +27,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("-o", "--out", metavar="DIR", required=True, help="a new or empty folder")
     add = parser.add_argument_group("arithmetic").add_argument
     add("--problems", type=int, metavar="N", help="take the first N problems of each condition")
-    add("--parser", default="strict", help="how replies are read: strict (default) or lenient")
+    readers = "how replies are read: strict or lenient (default: the experiment's, else strict)"
+    add("--parser", default=DEFAULT_PARSER, help=readers)
     add = parser.add_argument_group("retrieval").add_argument
     add("--subset", type=int, metavar="N", help="a seeded choice of N prompts of each dataset")
     add("--seed", type=int, default=0, help="of the subset (default: 0)")

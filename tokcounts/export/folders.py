@@ -22,8 +22,9 @@ import jinja2
 import pyarrow as pa
 import pyarrow.parquet
 
+from ..arithmetic.reading.scoring import DEFAULT_PARSER, given_parser
 from ..base.exceptions import InputError, unknown_choice
-from ..base.files import check_writable, packaged_text
+from ..base.files import check_writable, packaged_text, user_path
 from .rows import Prompts, Row, Source, asking, read_source, slugs
 
 # %% ../../nbs/export/02_folders.ipynb #7dcc4401
@@ -143,7 +144,7 @@ def _write_folder(prompts: Prompts, tool: str, folder: Path) -> None:
     chat = sampling.pop("chat")
     longest = max(facts["longest_bytes"] + facts["max_tokens"] for facts in conditions.values())
     export = {
-        "format_version": 1,
+        "format_version": 2,
         "version": version("tokcounts"),
         "name": slugs([prompts.name])[0],
         "probe": prompts.probe,
@@ -167,18 +168,18 @@ def export_prompts(
     out: str | os.PathLike[str],  # a new or empty folder
     *,
     problems: int | None = None,  # the first so many of each condition, or of a probe's items
-    parser: str = "strict",  # arithmetic: or "lenient"
+    parser: str = DEFAULT_PARSER,  # arithmetic: or "lenient"; if left out, the experiment's
     subset: int | None = None,  # retrieval: so many prompts of each dataset
     seed: int = 0,  # retrieval: of the subset
 ) -> Path:
     """Write the prompts of `source` for `tool`. The folder appears whole or not at all."""
     if tool not in TOOLS:
         raise unknown_choice("tool", tool, TOOLS)
-    folder = Path(out).expanduser()
+    folder = user_path(out)
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise InputError(f"{out} already exists and isn't an empty folder. Choose another name.")
     check_writable(folder / "README.md")
-    prompts = read_source(tool, source, problems, parser, subset, seed)
+    prompts = read_source(tool, source, problems, given_parser(parser), subset, seed)
     target = folder.resolve()
     target.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".tokcounts-", dir=target.parent) as staging:

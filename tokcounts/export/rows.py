@@ -11,16 +11,16 @@ import pickle
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 
 from ..arithmetic.asking.design import Experiment
+from ..arithmetic.asking.formatting import PARSERS
 from ..arithmetic.asking.named_experiments import load_experiment
 from ..arithmetic.probe import Arithmetic, chosen_experiment
-from ..arithmetic.reading.scoring import PARSERS
 from ..base.exceptions import InputError, unknown_choice
+from ..base.files import user_path
 from .scorers import trial_key
 from ..probing.probe import Probe, Trial
 from ..probing.results import answer_text, chosen_trials
@@ -68,6 +68,14 @@ def asking(trial: Trial) -> dict[str, Any]:
     return sampling | {"stop": request.stop, "chat": not isinstance(request.prompt, str)}
 
 
+def _check_asked_alike(name: str, trials: Sequence[Trial]) -> None:
+    if any(asking(trial) != asking(trials[0]) for trial in trials):
+        raise InputError(
+            f"The trials of {name} differ in n, temperature, top_p, stop or in being a chat. "
+            "Other tools set these once for all prompts, so export each kind by itself."
+        )
+
+
 def _check_uncut(name: str, cuts: Iterable[str | None]) -> None:
     if any(cuts):
         raise InputError(
@@ -90,8 +98,9 @@ def _differences(settings: Sequence[Mapping[str, Any]], names: Sequence[str]) ->
     return [" ".join(f"{name} {each.get(name)!s:.20}" for name in varying) for each in settings]
 
 # %% ../../nbs/export/01_rows.ipynb #46304399
-def arithmetic_prompts(experiment: Experiment, problems: int | None, parser: str) -> Prompts:
+def arithmetic_prompts(experiment: Experiment, problems: int | None, parser: str | None) -> Prompts:
     """The first `problems` of each condition of `experiment`, or all."""
+    parser = parser or experiment.parser or "strict"
     if parser not in PARSERS:
         raise unknown_choice("parser", parser, PARSERS)
     _check_uncut(experiment.name, (condition.cut for condition in experiment.conditions))
@@ -100,14 +109,16 @@ def arithmetic_prompts(experiment: Experiment, problems: int | None, parser: str
     differences = zip(settings, _differences(settings, others), strict=True)
     names = slugs([f"{each[number_format]} {rest}" for each, rest in differences])
     probe = Arithmetic(chosen_experiment(experiment, problems))
+    trials, count = probe.trials(None), probe.experiment.num_problems
+    _check_asked_alike(experiment.name, trials[::count])
 
     def fields(position: int, trial: Trial) -> Row:
-        condition = names[position // probe.experiment.num_problems]
-        row = {"condition": condition, **trial.condition, **trial.facts}
+        at = position // count
+        row = {"condition": names[at], **settings[at], **trial.condition, **trial.facts}
         del row["cut"]
         return row | {"num1": str(row["num1"]), "num2": str(row["num2"]), "parser": parser}
 
-    return Prompts(experiment.name, probe.name, probe.trials(None), fields)
+    return Prompts(experiment.name, probe.name, trials, fields)
 
 # %% ../../nbs/export/01_rows.ipynb #deefb51b
 def retrieval_prompts(datasets: Datasets, subset: int | None, seed: int) -> Prompts:
@@ -127,7 +138,7 @@ def retrieval_prompts(datasets: Datasets, subset: int | None, seed: int) -> Prom
             "distractor_values": distractor_values(row),
         } | row
 
-    examples = {"distractor_values": [""], "return_length": 0}
+    examples = {"distractor_values": [""], "return_length": 0, "hops": 0}
     return Prompts("key_retrieval", probe.name, probe.trials(), fields, examples)
 
 # %% ../../nbs/export/01_rows.ipynb #65e01ea8
@@ -172,11 +183,7 @@ def own_prompts(probe: Probe, problems: int | None, *, needs_scorer: bool) -> Pr
     """The first `problems` items of a user's `probe`, or all, with its scorer if that can go."""
     trials, kind = chosen_trials(probe, None, problems), type(probe)
     _check_uncut(probe.name, (trial.request.cut for trial in trials))
-    if any(asking(trial) != asking(trials[0]) for trial in trials):
-        raise InputError(
-            f"The trials of {probe.name} differ in n, temperature, top_p, stop or in being a chat. "
-            "Other tools set these once for all prompts, so export each kind by itself."
-        )
+    _check_asked_alike(probe.name, trials)
     if (obstacle := _obstacle(probe, trials)) and needs_scorer:
         raise InputError(
             f"A task imports your class to score replies, but {kind.__name__} {obstacle}, "
@@ -202,23 +209,28 @@ Source = Experiment | Probe | Datasets
 
 
 def read_source(
-    tool: str, source: Source, problems: int | None, parser: str, subset: int | None, seed: int
+    tool: str,
+    source: Source,
+    problems: int | None,
+    parser: str | None,
+    subset: int | None,
+    seed: int,
 ) -> Prompts:
     if isinstance(source, type) and issubclass(source, Probe):
         raise InputError(f"Pass an instance of the probe: {source.__name__}().")
     if isinstance(source, str | os.PathLike):
-        path = Path(source).expanduser()
+        path = user_path(source)
         bare_name = not path.suffix and len(path.parts) == 1 and not any(path.rglob("*.json.gz"))
         if path.suffix.lower() == ".toml" or (bare_name and not path.is_file()):
             source = load_experiment(os.fspath(source))
     if not isinstance(source, Experiment | Probe):
-        if problems is not None or parser != "strict":
+        if problems is not None or parser not in (None, "strict"):
             raise InputError("problems and parser are for arithmetic experiments. Use subset here.")
         return retrieval_prompts(source, subset, seed)
     if subset is not None or seed:
         raise InputError("subset and seed are for retrieval datasets. Use problems here.")
     if isinstance(source, Experiment):
         return arithmetic_prompts(source, problems, parser)
-    if parser != "strict":
+    if parser not in (None, "strict"):
         raise InputError("A parser is for arithmetic. Your probe's `score` reads its replies.")
     return own_prompts(source, problems, needs_scorer=tool != "hf")

@@ -5,8 +5,9 @@
 # %% auto #0
 __all__ = ['Condition', 'sweep', 'Experiment']
 
-# %% ../../../nbs/arithmetic/asking/03_design.ipynb #6533f646
+# %% ../../../nbs/arithmetic/asking/03_design.ipynb #a194b42e
 import itertools
+import math
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -16,10 +17,17 @@ from types import UnionType
 from typing import Any
 
 from .draws import MAX_PROBLEMS, MAX_SEED, MAX_SHOTS
-from .formatting import get_operation, parse_format
+from tokcounts.arithmetic.asking.formatting import (
+    DEFAULT_SYSTEM_PROMPT,
+    MAX_SPACES,
+    PARSERS,
+    contradiction,
+    get_operation,
+    parse_format,
+)
 from .sampling import carry_recipes, check_signature, length_pairs
 from ...base.exceptions import InputError, check_count, unknown_choice
-from ...querying.records import Request
+from ...querying.records import MAX_SAMPLES, Request
 from ...tokens.chunks import CUTS
 
 # %% ../../../nbs/arithmetic/asking/03_design.ipynb #6c5da9b7
@@ -30,10 +38,7 @@ def _check_types(owner: object, kind: type | UnionType, wanted: str, *names: str
         if not isinstance(value, kind) or (isinstance(value, bool) and kind is not bool):
             raise InputError(f"{name} must be {wanted}, not {value!r}.")
 
-# %% ../../../nbs/arithmetic/asking/03_design.ipynb #4e324080
-DEFAULT_SYSTEM_PROMPT = "You are a helpful assistant."
-
-# %% ../../../nbs/arithmetic/asking/03_design.ipynb #d42fa17a
+# %% ../../../nbs/arithmetic/asking/03_design.ipynb #f7078442
 @dataclass(frozen=True)
 class Condition:
     """One way to put a problem to a model."""
@@ -51,15 +56,18 @@ class Condition:
     flip_problem: bool = False  # show the operands swapped
     flip_shots: bool = False
     cut: str | None = None  # keep the text, but cut digits into tokens "l2r", "r2l" or "single"
+    template: str | None = None  # your own wording, with `{a}` and `{b}` for the operands
+    chat: bool = True  # False sends raw text, for a base model
 
     def __post_init__(self) -> None:
         _check_types(self, str, "text", "problem_number_format", "answer_number_format")
-        _check_types(self, str | None, "text", "opening_message", "repeat_style")
+        _check_types(self, str | None, "text", "opening_message", "repeat_style", "template")
         _check_types(self, str, "text", "system_prompt")
         _check_types(self, bool, "true or false", "with_equals", "flip_problem", "flip_shots")
-        for name in ("num_shots", "num_spaces", "num_trailing_spaces"):
-            object.__setattr__(self, name, check_count(name, getattr(self, name)))
-        check_count("num_shots", self.num_shots, maximum=MAX_SHOTS)
+        _check_types(self, bool, "true or false", "chat")
+        limits = dict(num_shots=MAX_SHOTS, num_spaces=MAX_SPACES, num_trailing_spaces=MAX_SPACES)
+        for name, most in limits.items():
+            object.__setattr__(self, name, check_count(name, getattr(self, name), maximum=most))
         for written in (self.problem_number_format, self.answer_format, self.repeat_format):
             parse_format("nosep" if written is None else written)
         if self.cut is not None and self.cut not in CUTS:
@@ -68,6 +76,22 @@ class Condition:
             raise InputError("A repeat needs with_equals, or it would run into the answer.")
         if self.num_trailing_spaces and not self.with_equals:
             raise InputError("Trailing spaces follow the `=`, so they need with_equals.")
+        if self.template is not None:
+            self._check_template(self.template)
+        ends_in_digits = not self.with_equals or (self.template or "").endswith(("{a}", "{b}"))
+        if ends_in_digits and not self.chat:
+            raise InputError("In raw text the answer would run into the last operand. Add an `=`.")
+
+    def _check_template(self, template: str) -> None:
+        if "{a}" not in template or "{b}" not in template:
+            raise InputError(f"A template needs {{a}} and {{b}}, which {template!r} lacks.")
+        if "\b" in template:
+            raise InputError(r"The template holds a backspace. To keep \boxed, write \\boxed.")
+        if self.num_spaces or self.num_trailing_spaces or self.repeat_style or not self.with_equals:
+            raise InputError(
+                "A template is the whole problem, so it can't go with num_spaces, "
+                "num_trailing_spaces, with_equals or repeat_style."
+            )
 
     @property
     def answer_format(self) -> str:
@@ -88,13 +112,22 @@ class Condition:
         ]
         return f"Condition({self.problem_number_format!r}{''.join(changed)})"
 
-# %% ../../../nbs/arithmetic/asking/03_design.ipynb #947bf28a
+# %% ../../../nbs/arithmetic/asking/03_design.ipynb #ec954c0e
+def is_set(name: str, value: object) -> bool:
+    """Whether a setting is recorded. Those that are newer than stored runs must be in use."""
+    return (name, value) not in [("template", None), ("chat", True)]
+
+
 def condition_columns(condition: Condition) -> dict[str, Any]:
     """The columns of the results that `condition` fills."""
     answer, repeat = condition.answer_format, condition.repeat_format
-    return vars(condition) | {"answer_number_format": answer, "repeat_style": repeat}
+    settings = {name: value for name, value in vars(condition).items() if is_set(name, value)}
+    return settings | {"answer_number_format": answer, "repeat_style": repeat}
 
-# %% ../../../nbs/arithmetic/asking/03_design.ipynb #c195c98b
+# %% ../../../nbs/arithmetic/asking/03_design.ipynb #c3c83ce3
+MAX_CONDITIONS = 100_000
+
+# %% ../../../nbs/arithmetic/asking/03_design.ipynb #2f12568b
 def sweep(
     *bases: Condition,  # each is swept in turn; by default, `Condition()`
     **values: Any,  # for any field of `Condition`: a list to sweep, or one value for all
@@ -106,23 +139,31 @@ def sweep(
         if name not in names:
             raise unknown_choice("setting of a condition", name, names)
         several = isinstance(value, Iterable) and not isinstance(value, str)
-        axes[name] = list(value) if several else [value]
+        axes[name] = list(itertools.islice(value, MAX_CONDITIONS + 1)) if several else [value]
         if not axes[name]:
             raise InputError(f"{name} has no values to sweep.")
+    if max(len(bases), 1) * math.prod(map(len, axes.values())) > MAX_CONDITIONS:
+        raise InputError(f"A sweep can have at most {MAX_CONDITIONS:,} conditions.")
     return tuple(
         replace(base, **dict(zip(axes, combination, strict=True)))
         for base in bases or [Condition()]
         for combination in itertools.product(*axes.values())
     )
 
-# %% ../../../nbs/arithmetic/asking/03_design.ipynb #c656f523
-def _check_conditions(conditions: Sequence[Condition]) -> None:
+# %% ../../../nbs/arithmetic/asking/03_design.ipynb #65711dd4
+def _check_conditions(conditions: Sequence[Condition], operation: str) -> None:
     if not conditions or not all(isinstance(each, Condition) for each in conditions):
         raise InputError("conditions must be a list of one or more `Condition`s.")
     spelt_out = Counter(Condition(**condition_columns(each)) for each in conditions)
     condition, count = spelt_out.most_common(1)[0]
     if count > 1:
         raise InputError(f"{condition} is there {count} times; its replies would count twice.")
+    for template in filter(None, dict.fromkeys(each.template for each in conditions)):
+        if asked := contradiction(template, operation):
+            raise InputError(
+                f"The template {template!r} asks for {asked}, but the experiment's operation is "
+                f"the {operation} of {{a}} and {{b}}."
+            )
 
 # %% ../../../nbs/arithmetic/asking/03_design.ipynb #1db75d6c
 def _check_problems(
@@ -135,15 +176,16 @@ def _check_problems(
         raise InputError(f"Carries and a sum's length can't be fixed for {operation}.")
     carry_recipes(lengths, carries)
 
-# %% ../../../nbs/arithmetic/asking/03_design.ipynb #a847b56e
+# %% ../../../nbs/arithmetic/asking/03_design.ipynb #08ada9d1
 def _conditions_html(conditions: Sequence[Condition]) -> str:
     import pandas as pd
 
-    table = pd.DataFrame(map(condition_columns, conditions), dtype=object).fillna("")
+    settings = (vars(each) | condition_columns(each) for each in conditions)
+    table = pd.DataFrame(settings, dtype=object).fillna("")
     varying = [name for name in table if table[name].nunique() > 1] or table.columns[:1]
     return table[varying].to_html(max_rows=12, border=0)
 
-# %% ../../../nbs/arithmetic/asking/03_design.ipynb #c629c1eb
+# %% ../../../nbs/arithmetic/asking/03_design.ipynb #5f234f2b
 @dataclass(frozen=True)
 class Experiment:
     """A set of problems, and the conditions under which each is asked."""
@@ -162,6 +204,7 @@ class Experiment:
     temperature: float = 0.0
     samples: int = 1  # replies to each prompt
     reply_seed: int = 0  # matters above temperature 0
+    parser: str | None = None  # the reader of its results: "strict" (the default) or "lenient"
 
     def __post_init__(self) -> None:
         for name in ("conditions", "lengths", "carries"):
@@ -173,16 +216,19 @@ class Experiment:
                 f"An experiment's name goes into a file name: use up to 100 letters, digits, "
                 f"spaces and _ . - rather than {self.name!r}."
             )
-        _check_conditions(self.conditions)
         _check_problems(self.lengths, self.operation, self.carries)
+        _check_conditions(self.conditions, self.operation)
         check_count("num_problems", self.num_problems, 1, MAX_PROBLEMS)
         check_count("problem_seed", self.problem_seed, 0, MAX_SEED)
         check_count("shots_seed", self.shots_seed, 0, MAX_SEED)
-        check_count("samples", self.samples, 1)
+        check_count("samples", self.samples, 1, MAX_SAMPLES)
         check_count("reply_seed", self.reply_seed)
+        if self.parser is not None and self.parser not in PARSERS:
+            raise unknown_choice("parser", self.parser, PARSERS)
         _check_types(self, int | float, "a number", "temperature")
         budget = 20 if self.max_tokens is None else self.max_tokens
-        Request("?", budget, self.temperature, top_logprobs=self.top_logprobs)  # checks all three
+        # A request checks the rest.
+        Request("?", budget, self.temperature, seed=self.reply_seed, top_logprobs=self.top_logprobs)
 
     def _repr_html_(self) -> str:
         rest = [f"{field.name}={getattr(self, field.name)}" for field in fields(self)[2:]]

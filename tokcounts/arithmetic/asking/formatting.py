@@ -6,9 +6,10 @@
 __all__ = ['SEPARATOR_NAMES', 'chunk_with_separator', 'make_format_number', 'make_format_addition_problem', 'stringify_shot',
            'destringify_shot']
 
-# %% ../../../nbs/arithmetic/asking/00_formatting.ipynb #584c603b
+# %% ../../../nbs/arithmetic/asking/00_formatting.ipynb #669f59c8
 import contextlib
 import functools
+import itertools
 import operator
 import re
 from collections.abc import Callable, Sequence
@@ -135,7 +136,13 @@ def get_operation(name: str) -> Operation:
         raise unknown_choice("operation", name, OPERATIONS)
     return OPERATIONS[name]
 
-# %% ../../../nbs/arithmetic/asking/00_formatting.ipynb #e971ffc1
+# %% ../../../nbs/arithmetic/asking/00_formatting.ipynb #aeada39c
+PARSERS = ("strict", "lenient")
+
+# %% ../../../nbs/arithmetic/asking/00_formatting.ipynb #07cbdfd6
+MAX_SPACES = 100_000
+
+
 @dataclass(frozen=True)
 class ProblemFormat:
     """Writes a problem from its two formatted operands. Its fields go into the results."""
@@ -144,13 +151,16 @@ class ProblemFormat:
     num_trailing_spaces: int = 0
     with_equals: bool = True
     operation: str = "addition"
+    template: str | None = None  # a wording with `{a}` and `{b}`, in place of `a+b=`
 
     def __post_init__(self) -> None:
-        check_count("num_spaces", self.num_spaces)
-        check_count("num_trailing_spaces", self.num_trailing_spaces)
+        check_count("num_spaces", self.num_spaces, maximum=MAX_SPACES)
+        check_count("num_trailing_spaces", self.num_trailing_spaces, maximum=MAX_SPACES)
         get_operation(self.operation)
 
     def __call__(self, first: str, second: str) -> str:
+        if self.template:  # not `str.format`, which would refuse the braces of `\boxed{}`
+            return re.sub("{[ab]}", lambda at: first if at[0] == "{a}" else second, self.template)
         gap = " " * self.num_spaces
         problem = f"{first}{gap}{OPERATIONS[self.operation].symbol}{gap}{second}"
         return f"{problem}{gap}={' ' * self.num_trailing_spaces}" if self.with_equals else problem
@@ -165,6 +175,39 @@ def make_format_addition_problem(
 ) -> Callable[[str, str], str]:
     """A function that writes a problem from two formatted numbers."""
     return ProblemFormat(num_spaces, num_trailing_spaces, with_equals, operation)
+
+# %% ../../../nbs/arithmetic/asking/00_formatting.ipynb #6dbb3f1a
+_SIGNS = {
+    "addition": r"[+＋]|plus|added to",
+    "subtraction": r"[-−–]|minus",
+    "multiplication": r"[*x×·⋅]|\\?times|\\cdot|multiplied by",
+    "division": r"[/÷]|\\div|divided by",
+    "a power": r"\^|\*\*|to the power of",
+    "a remainder": r"%|mod(?:ulo)?",
+}
+_OPERATION_WORDS = {
+    "addition": r"\b(?:add|sum)\b",
+    "subtraction": r"\b(?:subtract|difference)\b",
+    "multiplication": r"\b(?:multiply|product of)\b",
+    "division": r"\b(?:divide|quotient)\b",
+}
+_REVERSED = r"{b} ?(?:[-−–]|minus) ?{a}|subtract {a} from {b}"
+_THREE_OPERANDS = r"\d ?[-+*×/] ?{[ab]} ?[-+*×/] ?{[ab]}|{[ab]} ?[-+*×/] ?{[ab]} ?[-+*×/] ?\d"
+
+
+@functools.lru_cache(maxsize=256)
+def contradiction(template: str, operation: str) -> str | None:
+    """What `template` asks for, if that is plainly not the `operation` of `{a}` and `{b}`."""
+    text = re.sub(r"[\s()$]+", " ", template.lower())
+    between = {name: rf"{{[ab]}} ?(?:{sign}) ?-?{{[ab]}}" for name, sign in _SIGNS.items()}
+    for patterns in (between, _OPERATION_WORDS):
+        if named := [name for name, pattern in patterns.items() if re.search(pattern, text)]:
+            break
+    if named and operation not in named:
+        return named[0]
+    if operation == "subtraction" and re.search(_REVERSED, text):
+        return "subtraction in the other order"
+    return "a calculation with three operands" if re.search(_THREE_OPERANDS, text) else None
 
 # %% ../../../nbs/arithmetic/asking/00_formatting.ipynb #05b7b94f
 def stringify_shot(shot: Sequence[int], operation: str = "addition") -> str:
@@ -204,3 +247,21 @@ def build_messages(
         messages.append(Message("assistant", repeat + format_answer(apply(a, b))))
     a, b = problem
     return (*messages, Message("user", format_problem(format_number(a), format_number(b))))
+
+# %% ../../../nbs/arithmetic/asking/00_formatting.ipynb #1c02fe50
+DEFAULT_SYSTEM_PROMPT = "You are a helpful assistant."
+
+
+def end_of_shot(problem: str) -> str:
+    """What follows an answer in raw text."""
+    return "\n\n" if "\n" in problem else "\n"
+
+
+def raw_text(messages: Sequence[Message]) -> str:
+    """The result of `build_messages` as one text. The default system prompt is left out."""
+    turns = [turn for turn in messages if turn != ("system", DEFAULT_SYSTEM_PROMPT)]
+    problem, text = turns[-1].content, ""
+    for turn, following in itertools.pairwise(turns):
+        ending = end_of_shot(problem) if turn.role == "assistant" else "\n\n"
+        text += turn.content if following.role == "assistant" else turn.content + ending
+    return text + problem

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['PRESETS', 'load_experiment', 'save_experiment']
 
-# %% ../../../nbs/arithmetic/asking/04_named_experiments.ipynb #999e07f2
+# %% ../../../nbs/arithmetic/asking/04_named_experiments.ipynb #3a01b729
 import json
 import math
 import os
@@ -14,15 +14,15 @@ import tomllib
 import unicodedata
 from collections.abc import Collection, Mapping
 from dataclasses import asdict, fields
-from pathlib import Path
 from types import MappingProxyType
 from typing import Any
 
 import tomli_w
 
-from .design import DEFAULT_SYSTEM_PROMPT, Condition, Experiment, sweep
+from .design import MAX_CONDITIONS, Condition, Experiment, is_set, sweep
+from .formatting import DEFAULT_SYSTEM_PROMPT
 from ...base.exceptions import InputError, unknown_choice
-from ...base.files import StrPath, atomic_write
+from ...base.files import StrPath, atomic_write, user_path
 from ...tables.text_files import decode_text, read_bytes
 
 # %% ../../../nbs/arithmetic/asking/04_named_experiments.ipynb #2987b1b3
@@ -97,7 +97,7 @@ DEMO = Experiment(
     num_problems=52,
 )
 
-# %% ../../../nbs/arithmetic/asking/04_named_experiments.ipynb #6403851e
+# %% ../../../nbs/arithmetic/asking/04_named_experiments.ipynb #91c6b5db
 def _tidy_value(key: str, value: Any) -> Any:
     if isinstance(value, list):
         return [_tidy_value(key, item) for item in value]
@@ -105,7 +105,7 @@ def _tidy_value(key: str, value: Any) -> Any:
         return int(value)
     if key == "name" and isinstance(value, str):
         return unicodedata.normalize("NFC", value)  # macOS may store an accent apart
-    optional = key in ("repeat_style", "cut", "max_tokens")
+    optional = key in ("repeat_style", "cut", "max_tokens", "template", "parser")
     return None if optional and str(value).lower() == "none" else value
 
 # %% ../../../nbs/arithmetic/asking/04_named_experiments.ipynb #41a77f59
@@ -128,18 +128,15 @@ def _tidy_table(table: object, known: Collection[str]) -> dict[str, Any]:
         tidy[key] = _tidy_value(key, value)
     return tidy
 
-# %% ../../../nbs/arithmetic/asking/04_named_experiments.ipynb #658728cc
-_MAX_CONDITIONS = 100_000
-
-
+# %% ../../../nbs/arithmetic/asking/04_named_experiments.ipynb #7762739a
 def _sweep_tables(tables: object, shared: dict[str, Any]) -> list[Condition]:
     conditions: list[Condition] = []
     for table in tables if isinstance(tables, list) else [tables]:
         values = shared | _tidy_table(table, _CONDITION_KEYS)
         # In a list of its own, a value that is a table by mistake is refused rather than swept.
         axes = {key: value if isinstance(value, list) else [value] for key, value in values.items()}
-        if len(conditions) + math.prod(map(len, axes.values())) > _MAX_CONDITIONS:
-            raise InputError(f"An experiment file can have at most {_MAX_CONDITIONS:,} conditions.")
+        if len(conditions) + math.prod(map(len, axes.values())) > MAX_CONDITIONS:
+            raise InputError(f"An experiment file can have at most {MAX_CONDITIONS:,} conditions.")
         conditions += sweep(**axes)
     return conditions
 
@@ -155,14 +152,16 @@ def _parse_toml(text: str) -> dict[str, Any]:
         quoted = ": " + text.split("\n")[int(line[1]) - 1].strip()[:80] if line else ""
         raise InputError(f"Not valid TOML. {error}{quoted}") from None
 
-# %% ../../../nbs/arithmetic/asking/04_named_experiments.ipynb #2a9e4168
-_VERSION = 1
+# %% ../../../nbs/arithmetic/asking/04_named_experiments.ipynb #7c31f651
+_VERSION = 2  # it added `template`, `chat` and `parser`
 
 
 def _as_experiment(table: dict[str, Any], default_name: str) -> Experiment:
     settings = _tidy_table(table, _TOP_KEYS)
-    if (version := settings.pop("format_version", _VERSION)) != _VERSION:
-        raise InputError(f"It has format version {version!r}; this tokcounts reads {_VERSION}.")
+    if (version := settings.pop("format_version", _VERSION)) not in range(1, _VERSION + 1):
+        raise InputError(
+            f"It has format version {version!r}; this tokcounts reads up to {_VERSION}."
+        )
     shared = {key: settings.pop(key) for key in _CONDITION_KEYS if key in settings}
     if not shared and "conditions" not in settings:
         raise InputError("It has no conditions. Add a [[conditions]] table.")
@@ -170,7 +169,7 @@ def _as_experiment(table: dict[str, Any], default_name: str) -> Experiment:
     settings.setdefault("name", default_name)
     return Experiment(**settings)
 
-# %% ../../../nbs/arithmetic/asking/04_named_experiments.ipynb #51a04531
+# %% ../../../nbs/arithmetic/asking/04_named_experiments.ipynb #9748bf82
 def load_experiment(source: Experiment | StrPath) -> Experiment:
     """The preset of that name, or the experiment in that TOML file."""
     if isinstance(source, Experiment):
@@ -179,7 +178,7 @@ def load_experiment(source: Experiment | StrPath) -> Experiment:
         raise InputError(f"Give an Experiment, a preset's name or a TOML file, not {source!r}.")
     if source in PRESETS:
         return PRESETS[str(source)]
-    path = Path(source).expanduser()
+    path = user_path(source)
     if not path.is_file() and path.suffix.lower() != ".toml":
         raise unknown_choice("experiment", str(source), [*PRESETS, "or a .toml file"])
     text = decode_text(read_bytes(path, max_bytes=10 * 2**20), name=path)
@@ -188,10 +187,14 @@ def load_experiment(source: Experiment | StrPath) -> Experiment:
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
 
-# %% ../../../nbs/arithmetic/asking/04_named_experiments.ipynb #2b5148ca
+# %% ../../../nbs/arithmetic/asking/04_named_experiments.ipynb #188ca4b9
 def experiment_as_dict(experiment: Experiment) -> dict[str, Any]:
-    """`experiment` in lists and dictionaries, without the settings that are None."""
-    given = asdict(experiment, dict_factory=lambda items: {k: v for k, v in items if v is not None})
+    """`experiment` in lists and dictionaries, without the settings that aren't set."""
+
+    def recorded(settings: list[tuple[str, Any]]) -> dict[str, Any]:
+        return {key: value for key, value in settings if value is not None and is_set(key, value)}
+
+    given = asdict(experiment, dict_factory=recorded)
     plain: dict[str, Any] = json.loads(json.dumps(given, default=int))  # NumPy's integers too
     return plain
 

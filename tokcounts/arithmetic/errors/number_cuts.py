@@ -51,17 +51,16 @@ def tokenizer_name(tokenizer: str | None, model: str | None) -> str | None:
     from tiktoken import encoding_name_for_model
 
     kind, _, model_id = (model or "").partition(":")
-    our_run = kind in ("hf", "openai")
-    name = tokenizer or (model_id if our_run else model) or PAPER_TOKENIZER
+    if not tokenizer and model in (None, "", "dummy"):
+        return PAPER_TOKENIZER
+    name = tokenizer or (model_id if kind in ("hf", "openai") else str(model))
     if name.startswith("hf:") or (kind == "hf" and name == model_id):
         name = name.removeprefix("hf:")
         return name if name in SHIPPED else f"hf:{name}"
     try:
-        return encoding_name_for_model(name)
+        return encoding_name_for_model(name if tokenizer else name.lower().removeprefix("openai/"))
     except KeyError:
-        if tokenizer:
-            return tokenizer
-        return None if our_run else PAPER_TOKENIZER
+        return tokenizer or None
 
 # %% ../../../nbs/arithmetic/errors/02_number_cuts.ipynb #a78d732a
 @functools.lru_cache(maxsize=2**13)

@@ -349,6 +349,18 @@ def _all_digits(texts: pd.Series) -> bytes:
     return "".join(texts.tolist()).encode("ascii", "ignore").translate(None, _NOT_DIGITS)
 
 
+def _shows(problem: str, name: str, operand: int) -> bool:
+    """Whether `problem` can be one whose operand `name` has this value."""
+    if not re.search("[A-Za-z]", problem.replace("foo", "")):
+        has_more = len(re.findall(r"[0-9] *[-+*/]", problem)) > 1
+        return not has_more and _operands_in(problem).get(name, operand) == operand
+    # Among words it may stand anywhere, in any format.
+    numbers = re.findall(
+        "[0-9]+", problem + " " + re.sub(r"[^\w\s+*-]|_|foo|(?<=\d) ", "", problem)
+    )
+    return not numbers or str(abs(operand)) in numbers
+
+
 def rows_at_odds(df: pd.DataFrame) -> dict[str, list[int]]:
     """For each operand, the rows in which `problem_msg` shows another number."""
     if "problem_msg" not in df:
@@ -356,10 +368,10 @@ def rows_at_odds(df: pd.DataFrame) -> dict[str, list[int]]:
     problems = as_text(df["problem_msg"])
     if _all_digits(problems) == _all_digits(as_text(df["num1"]) + as_text(df["num2"])):
         return {}
-    shown = [_operands_in(problem) for problem in problems.tolist()]
+    texts = problems.tolist()
     odd: dict[str, list[int]] = {}
     for name in OPERANDS:
         for row, value in enumerate(df[name].tolist()):
-            if shown[row].get(name, value) != value:
+            if not _shows(texts[row], name, value):
                 odd.setdefault(name, []).append(row)
     return odd

@@ -15,13 +15,13 @@ from typing import Any, Union, get_args
 import numpy as np
 import pandas as pd
 
-from ..asking.formatting import OPERATIONS, parse_format
+from ..asking.formatting import OPERATIONS, PARSERS, parse_format
 from . import arrays, results as schema
 from .arrays import Array, Values, either, objects
 from .lenient import read_leniently
 from .problems import Problems, longest_chain
 from .results import coerce_results, typed
-from .scoring import PARSERS, read_reply
+from .scoring import DEFAULT_PARSER, given_parser, read_reply
 from .strict import LONGEST_NUMBER, read_repeat
 from ...base.exceptions import InputError, unknown_choice
 from ...querying.records import Status
@@ -153,8 +153,12 @@ def _answer_columns(
 
 # %% ../../../nbs/arithmetic/reading/08_postprocessing.ipynb #af765a34
 def _parsers(values: Values, parser: str | None) -> Array:
-    named = np.where(pd.isna(values("valid_answer")), np.array(None), values("parser"))
-    parsers = either(named, "strict") if parser is None else objects([parser] * len(named))
+    parsers = either(values("default_parser"), "strict")
+    if parser is None:
+        earlier = np.where(pd.isna(values("valid_answer")), np.array(None), values("parser"))
+        parsers = either(earlier, parsers)
+    elif given_parser(parser):
+        parsers = objects([parser] * len(parsers))
     if unknown := set(parsers) - set(PARSERS):
         raise unknown_choice("parser", unknown.pop(), PARSERS)
     return parsers
@@ -184,7 +188,7 @@ def with_columns(df: pd.DataFrame, columns: Mapping[str, Any]) -> pd.DataFrame:
 # %% ../../../nbs/arithmetic/reading/08_postprocessing.ipynb #ac00e760
 def post_process_df(
     df: pd.DataFrame,  # with at least `num1`, `num2` and `response`
-    parser: str = "strict",  # the paper's rule, or "lenient" for models that talk
+    parser: str = DEFAULT_PARSER,  # or "lenient"; if left out, the one that the experiment named
 ) -> pd.DataFrame:
     """A copy of `df` with the facts of each problem and the reading of each reply.
 
@@ -245,14 +249,16 @@ def plain_values(row: AnyRow) -> dict[str, Any]:
 # %% ../../../nbs/arithmetic/reading/08_postprocessing.ipynb #b8d70b06
 def _is_clean(row: Mapping[str, Any]) -> bool:
     operands = [row.get("num1"), row.get("num2")]
+    operation = row.get("operation") or "addition"
     labels = [row[name] for name in schema.LABELS if row.get(name) is not None]
     return (
         all(type(number) is int and abs(number) < 10**15 for number in operands)
         and isinstance(row.get("response"), str)
-        and not row["response"].startswith("'")  # a file's guard against formulas
+        and not row["response"].startswith(("'", "{"))  # a file's guard, or a server's object
         and isinstance(row.get("logprobs_json") or "", str)
         and all(isinstance(v, str) and v == v.strip() and v not in MISSING for v in labels)
-        and (row.get("operation") or "addition") in OPERATIONS
+        and operation in OPERATIONS
+        and OPERATIONS[operation].symbol in str(row.get("problem_msg", "+-*"))
         and (row.get("status") or "ok") in get_args(Status)
     )
 
@@ -276,7 +282,7 @@ def extend_row(row: AnyRow, *steps: Callable[[Values], Mapping[str, Any]]) -> pd
 # %% ../../../nbs/arithmetic/reading/08_postprocessing.ipynb #448888ac
 def post_process_row(
     row: AnyRow,  # a dict or a Series with at least `num1`, `num2` and `response`
-    parser: str = "strict",
+    parser: str = DEFAULT_PARSER,
 ) -> pd.Series:
     """`post_process_df` for one row: its own values, then the added ones."""
     return extend_row(row, lambda values: processed_columns(values, parser))

@@ -15,7 +15,14 @@ from tqdm import tqdm
 
 from .results import REQUIRED, read_arithmetic
 from ...base.exceptions import InputError, unknown_choice
-from ...base.files import DownloadError, StrPath, download, git_blob_hash, packaged_table
+from tokcounts.base.files import (
+    DownloadError,
+    StrPath,
+    download,
+    git_blob_hash,
+    packaged_table,
+    user_path,
+)
 from ...probing.reading import open_results
 
 # %% ../../../nbs/arithmetic/reading/02_published.ipynb #5eeff103
@@ -27,7 +34,7 @@ FILES = {r["file"]: r["git_blob_sha1"] for r in packaged_table("arithmetic/readi
 def published_folder(folder: StrPath | None = None) -> Path:
     """`folder` if one is given, or else where the published results are kept."""
     if named := folder or os.environ.get("TOKCOUNTS_PUBLISHED"):
-        return Path(named).expanduser()
+        return user_path(named)
     usual = Path("data/published")
     above = [] if usual.is_dir() else [parent / usual for parent in Path.cwd().parents]
     return next((path for path in above if path.is_dir()), usual)

@@ -14,8 +14,8 @@ from typing import Any, NamedTuple, get_args
 import numpy as np
 import pandas as pd
 
-from ..asking.formatting import OPERATIONS
-from . import damage
+from ..asking.formatting import OPERATIONS, PARSERS
+from . import damage, misleading
 from .arrays import Array
 from ...base.exceptions import InputError
 from ...base.files import packaged_table
@@ -77,7 +77,7 @@ def typed(name: str, values: Array, known: Array | bool = True) -> Any:
 REQUIRED = (*damage.OPERANDS, "response")
 _TEXTS = """
     problem_msg logprobs_json shots system_prompt opening_message error
-    reasoning missed_token preferred_token
+    reasoning missed_token preferred_token template run_identity
 """.split()  # noqa: SIM905
 _KINDS: dict[str, Any] = {
     "Int64": "integer",
@@ -90,6 +90,7 @@ SCHEMA = {name: Column(_KINDS[column.dtype]) for name, column in STORED.items()}
     **dict.fromkeys(_TEXTS, Column("text")),
     "repeat_problem_number_format": Column("label"),  # some published files' `repeat_style`
     "operation": Column("label", choices=tuple(OPERATIONS), default="addition"),
+    "default_parser": Column("label", choices=PARSERS),
     "status": Column("label", choices=get_args(Status), default="ok"),
     "response": Column("verbatim"),
 }
@@ -117,14 +118,23 @@ def _apply_own_rules(df: pd.DataFrame, origin: Origin) -> None:
             df[name] = lowered
 
 # %% ../../../nbs/arithmetic/reading/01_results.ipynb #fd785395
+def _check_foreign(df: pd.DataFrame, origin: Origin) -> None:
+    """The checks for a table that isn't known to be as a run of ours left it."""
+    misleading.check_replies(df, origin)
+    misleading.check_problems(df, origin)
+    for name, rows in damage.rows_at_odds(df).items():
+        origin.warn(rows, name, "problem_msg shows another number. Was it edited or sorted?")
+
+
 def _check_file(df: pd.DataFrame, file: ResultsFile) -> pd.DataFrame:
     origin, stored = file.origin, file.cells["response"].array
     _apply_own_rules(df, origin)
     damage.check_operands(df, origin)
     damage.check_logprobs(df, origin)
-    for name, rows in damage.rows_at_odds(df).items():
-        if not file.unedited:
-            origin.warn(rows, name, "problem_msg shows another number. Was it edited or sorted?")
+    if file.unedited:
+        misleading.check_problems(df, origin, is_ours=True)
+    else:
+        _check_foreign(df, origin)
 
     def is_genuine(row: int) -> bool:
         return stored[row].startswith("'") or file.unedited
@@ -134,7 +144,8 @@ def _check_file(df: pd.DataFrame, file: ResultsFile) -> pd.DataFrame:
 
 def read_arithmetic(files: list[ResultsFile]) -> pd.DataFrame:
     """The rows of files that hold arithmetic results."""
-    return read_typed(files, SCHEMA, REQUIRED, _check_file, witness=damage.shown_operand)
+    df = read_typed(files, SCHEMA, REQUIRED, _check_file, witness=damage.shown_operand)
+    return misleading.with_answers_in_shots(df)
 
 # %% ../../../nbs/arithmetic/reading/01_results.ipynb #08fc40f3
 def coerce_results(df: pd.DataFrame) -> pd.DataFrame:
@@ -148,6 +159,12 @@ def coerce_results(df: pd.DataFrame) -> pd.DataFrame:
     _apply_own_rules(typed, origin)
     floats = [name for name in damage.OPERANDS if given[name].dtype.kind == "f"]
     damage.check_operands(typed, origin, floats)
+    if guarded or given["response"].dtype == object:  # it was never typed by us
+        _check_foreign(typed, origin)
+        typed = misleading.with_answers_in_shots(typed)
+    elif "operation" not in given:
+        misleading.check_replies(typed, origin)
+        misleading.check_problems(typed, origin)
 
     replies = given["response"]
     kind = pd.api.types.infer_dtype(replies)
@@ -173,4 +190,4 @@ def results_frame(rows: Iterable[Mapping[str, Any]]) -> pd.DataFrame:
     origin = Origin("The run", df.index, is_file=False)
     df = with_types(df, SCHEMA, origin, witness=damage.shown_operand)
     _apply_own_rules(df, origin)
-    return df
+    return misleading.with_answers_in_shots(df)

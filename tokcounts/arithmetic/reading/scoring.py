@@ -15,9 +15,6 @@ from .strict import Reading, read_strictly
 from ...probing.probe import Score
 
 # %% ../../../nbs/arithmetic/reading/05_scoring.ipynb #d061814b
-PARSERS = ("strict", "lenient")
-
-
 def read_reply(
     reply: str,
     offset: int,  # where the answer part begins, after any repeat of the problem

@@ -99,7 +99,9 @@ class Retrieval(Probe):
         return OnDemand(len(self.prompts), trial)
 
     def score(self, reply_text: str, trial: Trial) -> Score:
-        return score_literal(reply_text, trial.answer, distractor_values(trial.facts))
+        return score_literal(
+            reply_text, trial.answer, distractor_values(trial.facts), chat=self.sampling.chat
+        )
 
 # %% ../../nbs/retrieval/00_probe.ipynb #63a283da
 def _constrained(replies: Sequence[Reply], sampling: Sampling) -> bool:

@@ -21,6 +21,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ...base.exceptions import InputError, require
+from ...base.files import user_path
 from .settings import Settings
 from ...tables.text_files import decode_text, read_bytes
 
@@ -188,4 +189,4 @@ def load_filler(settings: Settings) -> Filler:
         return Filler("none", ())
     if settings.filler == "humaneval":
         return _humaneval(lengths)
-    return _folder(Path(os.path.expanduser(settings.filler)), lengths)
+    return _folder(user_path(settings.filler), lengths)

@@ -21,7 +21,7 @@ import orjson
 from tqdm import tqdm
 from zlib_ng import zlib_ng
 
-from ...base.files import StrPath, atomic_write, check_writable
+from ...base.files import StrPath, atomic_write, check_writable, user_path
 from . import counting
 from .datasets import FORMAT_VERSION
 from .filler import Filler, load_filler
@@ -192,4 +192,4 @@ def generate_dataset(
         content = file_bytes(settings, filler, tokenizer, found, pool, gzipped, bar.update)
         with bar, atomic_write(path) as file:
             file.writelines(content)
-    return Path(path).expanduser()
+    return user_path(path)

@@ -19,7 +19,7 @@ from typing import Any, NamedTuple
 from tqdm import tqdm
 
 from ...base.exceptions import InputError, unknown_choice
-from ...base.files import StrPath, atomic_write, check_writable
+from ...base.files import StrPath, atomic_write, check_writable, user_path
 from .datasets import count_records, read_dataset
 from .filler import Filler, load_filler
 from .generation import GZIP_END, file_bytes, file_metadata
@@ -268,7 +268,7 @@ def generate_grid(
     **flags: Any,  # a value or a list for an axis, such as `model_name`; a value for other settings
 ) -> GridReport:
     """Write those files of a grid that aren't there yet with the same settings."""
-    root = Path(folder).expanduser()
+    root = user_path(folder)
     report = GridReport({root / name: each for name, each in list_grid(builder, **flags).items()})
     to_write = _skip_finished(report, dry_run)
     if dry_run or not to_write:

@@ -18,7 +18,7 @@ from typing import Any, NamedTuple
 import orjson
 
 from ...base.exceptions import InputError, check_count
-from ...base.files import StrPath
+from ...base.files import StrPath, user_path
 from ..generating.datasets import read_dataset
 from .verdicts import first_literal, is_right
 
@@ -229,7 +229,7 @@ def _dataset_files(datasets: Datasets) -> list[Path]:
     for source in [datasets] if isinstance(datasets, str | os.PathLike) else datasets:
         if not isinstance(source, str | os.PathLike):
             raise InputError(f"A dataset is given by its path, not as a {type(source).__name__}.")
-        path = Path(source).expanduser()
+        path = user_path(source)
         found = sorted(path.rglob("[!.]*.json.gz")) if path.is_dir() else [path]
         if not found:
             raise InputError(f"The folder {path} holds no .json.gz file. Name the dataset itself.")

@@ -5,8 +5,10 @@
 # %% auto #0
 __all__ = ['accuracy_at_k', 'compare_retrieval', 'retrieval_errors']
 
-# %% ../../../nbs/retrieval/scoring/03_summary.ipynb #47b8314a
+# %% ../../../nbs/retrieval/scoring/03_summary.ipynb #11986971
+import json
 import math
+import warnings
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -16,15 +18,25 @@ import numpy as np
 import pandas as pd
 
 from ...base.exceptions import InputError, check_count, unknown_choice
-from ...probing.accuracy import LEFT_OUT, Outcomes, share_right, shares
+from tokcounts.probing.accuracy import (
+    ENDS,
+    LEFT_OUT,
+    Outcomes,
+    in_doubt,
+    measured,
+    outcomes_from,
+    shares,
+    warn_of_mixes,
+)
 from ...probing.comparison import Contrast, differences, with_holm
-from ...probing.conditions import Conditions, as_columns, groups, rows_with
+from ...probing.conditions import Conditions, as_columns, groups, rows_with, unevenly_pooled
+from ...probing.identity import RUN, label_runs
 from ...probing.report import Report, count_errors, findings
-from .results import UNSCORED, typed_results
+from .results import COLUMNS, UNSCORED, typed_results
 from .verdicts import VERDICTS, any_right
 
-# %% ../../../nbs/retrieval/scoring/03_summary.ipynb #350409e5
-RUN_CONDITIONS = ("model", "constrained", "chat", "temperature", "top_p")
+# %% ../../../nbs/retrieval/scoring/03_summary.ipynb #2efb8670
+RUN_CONDITIONS = ("model", RUN, "constrained", "chat", "temperature", "top_p")
 PROMPT_CONDITIONS = (
     *("variant", "max_prompt_tokens", "num_distractors", "num_decoy_chains", "hold"),
     *("comments", "comment_template", "comment_position"),
@@ -36,7 +48,13 @@ _COMMENTS = ("none", "calls", "called_by", "both")
 
 class _RetrievalConditions(Conditions):
     def differs(self, values: pd.Series) -> bool:
-        return values.nunique() > 1
+        return values.nunique(dropna=values.name != RUN) > 1  # no label is a run's label too
+
+    def prompts(self, df: pd.DataFrame) -> pd.Series | None:
+        return df.get("prompt_sha1")
+
+    def is_users(self, column: str) -> bool:
+        return column not in (*self.names, *COLUMNS)
 
     def rank(self, column: str, value: Any) -> tuple[float, Any]:
         if not isinstance(value, str):
@@ -59,11 +77,13 @@ RETRIEVAL = _RetrievalConditions(
         "comment_position": "comments",
         "name_parts": "function_name",
         "filler_id": "filler",
+        "variant": "hops",
     },
     suggested=("hops", "rival_values", "forward_references", "dataset", "key"),
+    of_runs=RUN_CONDITIONS,
 )
 
-# %% ../../../nbs/retrieval/scoring/03_summary.ipynb #e592343a
+# %% ../../../nbs/retrieval/scoring/03_summary.ipynb #ad445715
 def retrieval_outcomes(df: pd.DataFrame) -> Outcomes:
     """The outcomes of retrieval results, which need at least `key`, `scored` and `right`."""
     df = typed_results(df, ["key", "scored", "right"]).reset_index(drop=True)
@@ -74,41 +94,48 @@ def retrieval_outcomes(df: pd.DataFrame) -> Outcomes:
     replies = pd.DataFrame(counts).astype(np.int64)
     prompts = pd.factorize(df.get("prompt_sha1", df.index))[0]
     keys = pd.factorize(df["key"])[0]
-    return Outcomes(df, RETRIEVAL, prompts, share_right(replies), replies, keys, paired=False)
+    guesses = df["guess_rate"].to_numpy(float) if "guess_rate" in df else None
+    return outcomes_from(
+        df, RETRIEVAL, prompts, replies, cluster=keys, paired=False, guess_rate=guesses
+    )
 
-# %% ../../../nbs/retrieval/scoring/03_summary.ipynb #3b2df190
-def _columns(df: pd.DataFrame, by: str | Sequence[str] | None) -> list[str]:
+# %% ../../../nbs/retrieval/scoring/03_summary.ipynb #208cac0e
+def _columns(outcomes: Outcomes, by: str | Sequence[str] | None) -> list[str]:
+    df = outcomes.table
     return RETRIEVAL.varying(df) if by is None else as_columns(df, by, RETRIEVAL)
 
 
-def _at_k(outcomes: Outcomes, k: int) -> Outcomes:
+def at_k(outcomes: Outcomes, k: int) -> Outcomes:
     """`outcomes` with each prompt's accuracy@`k` for its score."""
-    check_count("k", k, 1)
-    counts = zip(outcomes.table["scored"].tolist(), outcomes.table["right"].tolist(), strict=True)
-    return replace(outcomes, score=np.array([any_right(n, c, k) for n, c in counts], float))
 
-# %% ../../../nbs/retrieval/scoring/03_summary.ipynb #6f3ed094
-def accuracy_at_k(
-    df: pd.DataFrame,
-    by: str | Sequence[str] | None = None,  # columns to group by; None: the conditions that vary
-    *,
-    k: int | Sequence[int] = (1, 3),
-) -> pd.DataFrame:
-    """accuracy@k of each group and each `k`, with a 95% interval clustered by key.
+    def estimates(samples: pd.Series, right: pd.Series) -> Any:
+        counts = zip(samples.tolist(), right.tolist(), strict=True)
+        return np.array([any_right(n, c, k) for n, c in counts], float)
 
-    `clusters` counts the keys. `probability` is the expected literal's mean probability.
-    """
-    outcomes = retrieval_outcomes(df)
-    df, by = outcomes.table, _columns(outcomes.table, by)
-    if df.empty:
-        raise InputError("There are no results to summarise.")
+    check_count("k", k, 1, 10**6)
+    replies, guesses = outcomes.replies, outcomes.guess_rate
+    right, asked = replies["right"], replies.sum(axis=1)
+    counted = replies[list(outcomes.counted)].sum(axis=1)
+    return replace(
+        outcomes,
+        score=estimates(counted, right),
+        ends=(estimates(asked, right), estimates(asked, right + asked - counted)),
+        guess_rate=None if guesses is None else 1 - (1 - guesses) ** k,
+    )
+
+# %% ../../../nbs/retrieval/scoring/03_summary.ipynb #98f82cf3
+def table_at_k(outcomes: Outcomes, by: Sequence[str], ks: Sequence[int]) -> pd.DataFrame:
+    """The table of `accuracy_at_k`, for groups that are known to make sense."""
+    df = outcomes.table
+    if df.empty or not ks:
+        raise InputError("There are no results to summarise." if ks else "k can't be empty.")
     codes, keys = groups(df, by, RETRIEVAL)
     logprobs = df.get("expected_logprob", pd.Series(np.nan, df.index))
     parts = []
-    for tries in k if isinstance(k, Sequence) else [k]:
-        found = shares(_at_k(outcomes, tries), by)
+    for k in ks:
+        found = shares(at_k(outcomes, k), by).iloc[:, len(by) :]
         numbers = {
-            "k": tries,
+            "k": k,
             "accuracy": found["share"],
             "low": found["low"],
             "high": found["high"],
@@ -117,7 +144,8 @@ def accuracy_at_k(
             "left_out": np.bincount(codes) - found["n"],
             "probability": logprobs.transform("exp").groupby(codes).mean(),
         }
-        parts.append(keys.assign(**numbers))
+        more = {name: found[name] for name in ("guess_rate", *ENDS) if name in found}
+        parts.append(keys.assign(**numbers, **more))
     return _plain_types(pd.concat(parts).sort_index(kind="stable"))
 
 
@@ -125,7 +153,34 @@ def _plain_types(table: pd.DataFrame) -> pd.DataFrame:
     """`table` with NumPy's types in place of pandas' nullable ones, and a fresh index."""
     return pd.DataFrame(table.to_dict("records"))
 
-# %% ../../../nbs/retrieval/scoring/03_summary.ipynb #7c4db7b7
+# %% ../../../nbs/retrieval/scoring/03_summary.ipynb #5a4a7ed5
+def accuracy_at_k(
+    df: pd.DataFrame,
+    by: str | Sequence[str] | None = None,  # columns to group by; None: the conditions that vary
+    *,
+    k: int | Sequence[int] = (1, 3),
+) -> pd.DataFrame:
+    """accuracy@k of each group and each `k`, with a 95% interval clustered by key.
+
+    `clusters` counts the keys. `probability` is the expected literal's mean probability, and
+    `guess_rate` the accuracy@k of picking among a prompt's values at random.
+    """
+    outcomes = retrieval_outcomes(df)
+    table = table_at_k(outcomes, _columns(outcomes, by), k if isinstance(k, Sequence) else [k])
+    warn_of_mixes(outcomes, by)
+    return table
+
+# %% ../../../nbs/retrieval/scoring/03_summary.ipynb #b7ab94d3
+def _warn_of_uneven_sides(both: pd.DataFrame, column: str, by: Sequence[str]) -> None:
+    pooled = unevenly_pooled(both, [column], RETRIEVAL) if len(both) else []
+    if uneven := [n for n in pooled if n not in by and RETRIEVAL.details.get(n) != column]:
+        names = ", ".join(uneven)
+        message = (
+            f"The two sides of {column} pool different mixes of {names}. Group by {names} too."
+        )
+        warnings.warn(message, stacklevel=3)
+
+# %% ../../../nbs/retrieval/scoring/03_summary.ipynb #4bf98e87
 def compare_retrieval(
     df: pd.DataFrame,
     column: str,
@@ -140,32 +195,32 @@ def compare_retrieval(
 
     `p_holm` is the `p_value` corrected for the number of rows in the table.
     """
-    outcomes = _at_k(retrieval_outcomes(df), k)
+    outcomes = measured(at_k(retrieval_outcomes(df), k), measure)
     df = outcomes.table
     as_columns(df, column, RETRIEVAL)
-    if measure is not None:
-        if measure not in df.select_dtypes("number"):
-            raise unknown_choice("measure", measure, df.select_dtypes("number").columns)
-        outcomes = replace(outcomes, score=df[measure].to_numpy(float, na_value=np.nan))
-    if by is None:
-        one, other = (rows_with(df, column, value, RETRIEVAL) for value in (first, second))
-        by = RETRIEVAL.varying(df[(one | other) & np.isfinite(outcomes.score)])
+    one, other = (rows_with(df, column, value, RETRIEVAL) for value in (first, second))
+    both = df[(one | other) & np.isfinite(outcomes.score)]
+    by = RETRIEVAL.varying(both) if by is None else _columns(outcomes, by)
     table = differences(outcomes, Contrast(column, first, second), by, held=[])
     if table.empty:
         raise InputError(
             f"No group has scores for both {first!r} and {second!r}. Pass by=[] to pool the groups."
         )
-    if outcomes.is_dummy.all() and "model" not in _columns(df, by):
+    _warn_of_uneven_sides(both, column, by)
+    if outcomes.is_dummy.all() and "model" not in by:
         table = table.drop(columns="model", errors="ignore")  # nothing to keep them apart from
-    table = with_holm(table).rename(columns=lambda name: name.removesuffix("_accuracy"))
-    last = ["first", "second", "difference", "low", "high", "p_value", "clusters", "p_holm"]
-    return _plain_types(table[[name for name in table if name not in (*last, "test")] + last])
+    sides = {f"{side}_{of}": side for side in ("first", "second") for of in ("accuracy", "mean")}
+    table = with_holm(table).rename(columns=sides).drop(columns="test")
+    numbers = ["first", "second", "difference", "low", "high", "p_value", "clusters", "p_holm"]
+    keys = table.columns[: list(table).index("clusters")]
+    return _plain_types(table[list(dict.fromkeys([*keys, *numbers, *table]))])
 
-# %% ../../../nbs/retrieval/scoring/03_summary.ipynb #f76dad60
+# %% ../../../nbs/retrieval/scoring/03_summary.ipynb #3ad71352
 def retrieval_errors(df: pd.DataFrame, by: str | Sequence[str] | None = None) -> pd.DataFrame:
     """How many samples of each group got each verdict. Any unscored ones come last."""
     df = typed_results(df, ["verdicts"])
-    by = _columns(df, by)
+    df = label_runs(df, [name for name in RETRIEVAL.names if name != RUN])
+    by = RETRIEVAL.varying(df) if by is None else as_columns(df, by, RETRIEVAL)
     codes, keys = groups(df, by, RETRIEVAL)
     counts = [Counter(" ".join(words).split()) for _, words in df["verdicts"].groupby(codes)]
     seen = {kind for found in counts for kind in found}
@@ -174,7 +229,7 @@ def retrieval_errors(df: pd.DataFrame, by: str | Sequence[str] | None = None) ->
     kinds = [*VERDICTS, *(kind for kind in UNSCORED if kind in seen)]
     return _plain_types(keys.assign(**{kind: [found[kind] for found in counts] for kind in kinds}))
 
-# %% ../../../nbs/retrieval/scoring/03_summary.ipynb #fc71f017
+# %% ../../../nbs/retrieval/scoring/03_summary.ipynb #709e50e1
 def _side_by_side(table: pd.DataFrame, ks: Sequence[int]) -> pd.DataFrame:
     """A table of `accuracy_at_k` as text, with a row for each group."""
 
@@ -184,14 +239,20 @@ def _side_by_side(table: pd.DataFrame, ks: Sequence[int]) -> pd.DataFrame:
     fewest = table[table["k"] == min(ks)]
     shown = fewest.loc[:, :"k"].drop(columns="k")
     shown = shown.assign(prompts=fewest["prompts"], keys=fewest["clusters"])
+    shown[f"guessing@{min(ks)}"] = fewest["guess_rate"].map("{:.0%}".format, na_action="ignore")
     for k in ks:
-        numbers = table.loc[table["k"] == k, ["accuracy", "low", "high"]].to_numpy()
-        shown[f"accuracy@{k}"] = [cell(*row) for row in numbers]
+        rows = table[table["k"] == k]
+        shown[f"accuracy@{k}"] = [
+            cell(*row) for row in rows[["accuracy", "low", "high"]].to_numpy()
+        ]
+        if in_doubt(rows).any():
+            ends = rows[list(ENDS)].to_numpy()
+            shown[f"worst to best@{k}"] = [f"{worst:.0%} to {best:.0%}" for worst, best in ends]
     if table["probability"].notna().any():
         shown["probability"] = fewest["probability"].map("{:.3f}".format, na_action="ignore")
     return shown
 
-# %% ../../../nbs/retrieval/scoring/03_summary.ipynb #3e129c6e
+# %% ../../../nbs/retrieval/scoring/03_summary.ipynb #4e21947b
 def _notes(df: pd.DataFrame, replies: dict[str, int]) -> tuple[str, ...]:
     notes = [
         f"Not scored, {kind}: {replies[kind]:,} of {sum(replies.values()):,} samples. {meaning}."
@@ -202,17 +263,21 @@ def _notes(df: pd.DataFrame, replies: dict[str, int]) -> tuple[str, ...]:
         notes.append(f"Settings that the model did not honour: {', '.join(sorted(dropped))}.")
     if free := int((~df["constrained"]).sum()):
         notes.append(f"force_decode_regex was not enforced on {free:,} of {len(df):,} prompts.")
-    if df["model"].eq("dummy").any():
-        notes.append("dummy is no model, and its rows are not results.")
     return tuple(notes)
 
-# %% ../../../nbs/retrieval/scoring/03_summary.ipynb #ba0a35e1
+# %% ../../../nbs/retrieval/scoring/03_summary.ipynb #c0631a95
 @dataclass(frozen=True, repr=False, eq=False)
 class _RetrievalReport(Report):
     errors: pd.DataFrame = field(default_factory=pd.DataFrame)  # from `retrieval_errors`
 
     _conditions = RETRIEVAL
     _differences = "Differences in accuracy@1"
+    _compared = (*PROMPT_CONDITIONS, "model", RUN)
+
+    def to_json(self) -> str:
+        of_arithmetic = ("parser", "readers_disagree", "length_match", "worst_digits", "by_digits")
+        fields = json.loads(super().to_json())
+        return json.dumps({n: v for n, v in fields.items() if n not in of_arithmetic}, indent=2)
 
     def _opening(self) -> list[str]:
         return [*super()._opening(), "A row is a prompt, and these counts are of its samples."]
@@ -233,14 +298,14 @@ def retrieval_report(
     """The report on retrieval results. Its `accuracy` is the table of `accuracy_at_k`."""
     outcomes = retrieval_outcomes(typed_results(df))
     df = outcomes.table
-    fields = findings(outcomes, by, [*PROMPT_CONDITIONS, "model"])
+    fields = findings(outcomes, by, _RetrievalReport._compared)
     by = outcomes.grouping(RETRIEVAL.varying(df) or ["variant"] if by is None else by)
     verdicts = df["verdicts"].str.split().explode().to_frame("error_kind")
     wrong = verdicts[verdicts["error_kind"].isin(VERDICTS.keys() - {"right"})]
     fields |= {
-        "accuracy": accuracy_at_k(df, by, k=list(dict.fromkeys(k))),
+        "accuracy": table_at_k(outcomes, by, list(dict.fromkeys(k))),
         "errors": retrieval_errors(df, by),
         "error_kinds": count_errors(wrong, [], RETRIEVAL),
-        "notes": _notes(df, fields["replies"]),
+        "notes": (*fields["notes"], *_notes(df, fields["replies"])),
     }
     return _RetrievalReport(**fields)

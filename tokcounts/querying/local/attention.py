@@ -247,7 +247,7 @@ def _grids(nodes: Sequence[Node], width: int) -> list[list[Node]]:
 # %% ../../../nbs/querying/local/03_attention.ipynb #ae9b0636
 def tokens_per_pass(model: PreTrainedModel) -> int:
     """Enough to keep the device busy. More would only take memory."""
-    return 512 if model.device.type == "cpu" else 4096
+    return 1024 if model.device.type == "cpu" else 4096
 
 
 class BatchedEngine:

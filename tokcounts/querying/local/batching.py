@@ -125,7 +125,7 @@ def plan_prefill(
 ) -> list[list[PrefillChunk]]:
     """The chunks of each forward pass. Earlier batches hold `kept` tokens of each prompt."""
     passes: list[list[PrefillChunk]] = []
-    chunk_size, free = tokens_per_pass // 4, 0
+    chunk_size, free = tokens_per_pass // 8, 0
     for row, prompt in enumerate(prompts):
         shared = max(kept[row], shared_length(prompts[row - 1], prompt) if row else 0)
         for start in range(shared, len(prompt), chunk_size):

@@ -6,11 +6,12 @@
 __all__ = []
 
 # %% ../../../nbs/querying/local/06_kernels.ipynb #751ffa49
+import bisect
 import itertools
 import sys
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import torch
@@ -28,11 +29,8 @@ def onednn(inputs: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
 
 
 def _pack(weight: Tensor) -> Tensor:
-    packed: Tensor = torch.ops.mkldnn._reorder_linear_weight(weight, _MANY)
+    packed: Tensor = torch.ops.mkldnn._reorder_linear_weight(weight, 512)  # tokens to expect
     return packed
-
-
-_FEW, _MANY = 16, 512  # tokens in a typical decode step, and in a pass of prefill
 
 # %% ../../../nbs/querying/local/06_kernels.ipynb #2f7e69f8
 def swapped(inputs: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
@@ -71,38 +69,41 @@ _Option = tuple[Kernel, bool]  # and whether its weights are packed
 _DEFAULT: _Option = (linear, False)
 
 
-def _ranked(options: Sequence[_Option], rows: int, weights: Iterator[Tensor]) -> list[_Option]:
+def _ranked(options: Sequence[_Option], rows: int, weights: Sequence[Tensor]) -> list[_Option]:
     """torch's default and `options`, the fastest for `rows` tokens first."""
-    sample = next(weights)
-    inputs = torch.randn(rows, sample.shape[1], generator=torch.Generator()).to(sample.dtype)
+    width = weights[0].shape[1]
+    slices = itertools.cycle(weight[: min(2**23, 2**29 // rows) // width] for weight in weights)
+    inputs = torch.randn(rows, width, generator=torch.Generator()).to(weights[0].dtype)
     best = dict.fromkeys([_DEFAULT, *options], float("inf"))
-    for _, (kernel, pack) in itertools.product(range(5), best):
-        best[kernel, pack] = min(best[kernel, pack], _seconds(kernel, inputs, next(weights), pack))
+    for _, (kernel, pack) in itertools.product(range(4), best):
+        best[kernel, pack] = min(best[kernel, pack], _seconds(kernel, inputs, next(slices), pack))
     best[_DEFAULT] *= 0.85
     return sorted(best, key=best.__getitem__)
 
 # %% ../../../nbs/querying/local/06_kernels.ipynb #6b80b9b5
+_SIZES = (1, 6, 24, 96, 512)
+_BETWEEN_SIZES = [(a * b) ** 0.5 for a, b in itertools.pairwise(_SIZES)]
+
+
 class Kernels(NamedTuple):
     """How to multiply by plain weights, and whether packed ones are better."""
 
-    one: Kernel = linear
-    few: Kernel = linear
-    many: Kernel = linear
+    by_size: tuple[Kernel, ...] = (linear,) * len(_SIZES)
     pack: bool = False
 
     def for_rows(self, rows: int) -> Kernel:
-        return self.one if rows <= 2 else self.few if rows <= 2 * _FEW else self.many
+        return self.by_size[bisect.bisect(_BETWEEN_SIZES, rows)]
 
 
 def choose_kernels(weights: Sequence[Tensor]) -> Kernels:
     """The fastest kernels on this processor, for `weights` of one shape."""
-    slices = itertools.cycle([weight[: 2**20 // weight.shape[1]] for weight in weights])
     options: list[_Option] = [(onednn, False), (swapped, False)]
     if weights[0].dtype != torch.float32:
         options.append((widened, False))
-    one, few = (_ranked(options, rows, slices)[0][0] for rows in (1, _FEW))
-    many = _ranked([*options, (onednn, True)], _MANY, slices)
-    return Kernels(one, few, next(kernel for kernel, pack in many if not pack), pack=many[0][1])
+    rankings = [_ranked(options, rows, weights) for rows in _SIZES[:-1]]
+    rankings.append(_ranked([*options, (onednn, True)], _SIZES[-1], weights))
+    plain = (next(kernel for kernel, pack in ranking if not pack) for ranking in rankings)
+    return Kernels(tuple(plain), pack=rankings[-1][0][1])
 
 # %% ../../../nbs/querying/local/06_kernels.ipynb #b9495d68
 class FastLinear(nn.Module):
@@ -136,9 +137,10 @@ def _is_worth_replacing(layer: nn.Module) -> bool:
 
 
 def _trial_weights(model: nn.Module, names: list[str]) -> list[Tensor]:
-    """The weights of the commonest shape."""
+    """The weights of the shape that does the most work, the output layer's aside."""
     weights = [model.get_parameter(f"{name}.weight").detach() for name in names]
-    [(shape, _)] = Counter(weight.shape for weight in weights).most_common(1)
+    counts = Counter(weight.shape for weight in weights)
+    shape = max(counts, key=lambda shape: (counts[shape] - 1) * shape.numel())
     return [weight for weight in weights if weight.shape == shape]
 
 

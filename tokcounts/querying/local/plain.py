@@ -110,7 +110,7 @@ class PlainEngine:
     def _read_prompt(self) -> list[Logprobs]:
         prompt = self._prompt
         chunked = self._caching == "chunks" and len(prompt) <= stable_length(self._config)
-        step = tokens_per_pass(self._model) if chunked else len(prompt)
+        step = tokens_per_pass(self._model) // 2 if chunked else len(prompt)
         for done in range(0, len(prompt), step):
             logprobs = run_plain(self._model, prompt[: done + step], 1, self._prompt_caches, done)
         return logprobs

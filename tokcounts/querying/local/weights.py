@@ -16,6 +16,7 @@ from transformers import PreTrainedModel
 from ...base.exceptions import TokcountsError
 from .batching import EncodedJob
 from .checkpoints import Checkpoint
+from .cores import CoreShare
 from .devices import cache_room, candidates, is_out_of_memory
 from .engines import Engines
 from .kernels import use_fast_kernels
@@ -37,16 +38,18 @@ class LoadedModel:
     """A model on its device, ready to answer."""
 
     def __init__(self, checkpoint: Checkpoint, dtype: str, device: str | None) -> None:
-        tokenizer = checkpoint.tokenizer
+        tokenizer, self._cores = checkpoint.tokenizer, CoreShare()
         self.model = model = load_weights(checkpoint, dtype, candidates(device))
         self.kernels = use_fast_kernels(model)
         self.vocabulary = ModelVocabulary(vocabulary_bytes(tokenizer), _end_ids(model, tokenizer))
-        self.engines = Engines(model, self.vocabulary)
+        with self._cores.following(model):
+            self.engines = Engines(model, self.vocabulary)
         self.sharing = self.engines.sharing
 
     def answer(self, tasks: Iterable[EncodedJob], batch_size: int, deliver: Deliver) -> None:
         """Answer `tasks` in batches, and deliver each reply as it ends."""
-        self.engines.answer(tasks, batch_size, cache_room(self.model), deliver)
+        with self._cores.following(self.model):
+            self.engines.answer(tasks, batch_size, cache_room(self.model), deliver)
 
 # %% ../../../nbs/querying/local/04_weights.ipynb #0a8a22b8
 _loaded: dict[tuple[object, ...], LoadedModel] = {}

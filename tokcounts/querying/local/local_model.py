@@ -84,6 +84,7 @@ def _identity(checkpoint: Checkpoint, dtype: str) -> dict[str, Any]:
 
 # %% ../../../nbs/querying/local/05_local_model.ipynb #ef9bd0b4
 _DTYPE_BYTES = {"float32": 4, "bfloat16": 2, "float16": 2}
+_UNPACKED_BYTES = {"fp8": 1, "mxfp4": 0.6}  # of a stored weight, on average
 
 
 class LocalModel(Backend):
@@ -138,9 +139,12 @@ class LocalModel(Backend):
         sizes, config = self._checkpoint.weight_bytes(), self._checkpoint.config
         if sizes is None:
             return None, None
-        stored = _DTYPE_BYTES.get(config.get("dtype") or config.get("torch_dtype") or "", 4)
-        working = KV_CACHE_BYTES * 3 // 2  # a full batch, its logits and torch itself
-        return sizes[0], sizes[1] * _DTYPE_BYTES[self.dtype] // stored + working
+        stored: float = _DTYPE_BYTES.get(config.get("dtype") or config.get("torch_dtype") or "", 4)
+        stored = _UNPACKED_BYTES.get(
+            (config.get("quantization_config") or {}).get("quant_method", ""), stored
+        )
+        working = KV_CACHE_BYTES * 2  # a full batch, kept prefixes, the logits and torch itself
+        return sizes[0], int(sizes[1] * _DTYPE_BYTES[self.dtype] / stored) + working
 
     def context_length(self) -> int | None:
         """How many tokens prompt and reply may have together."""

@@ -42,6 +42,7 @@ website:
           - { section: Retrieval, contents: retrieval/*.ipynb }
           - { section: "Retrieval: generating", contents: retrieval/generating/*.ipynb }
           - { section: "Retrieval: scoring", contents: retrieval/scoring/*.ipynb }
+          - { section: "Logs of other tools", contents: logs/*.ipynb }
           - { section: Any probe, contents: probes/*.ipynb }
           - { section: Export, contents: export/*.ipynb }
           - { section: Command line, contents: cli/*.ipynb }

@@ -49,7 +49,7 @@ def add_scoring_arguments(parser: argparse.ArgumentParser) -> None:
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """The arguments of `tokcounts analyze`."""
     add = parser.add_argument
-    files = "results of any probe, or sums with num1, num2 and response"
+    files = "results of any probe, logs of lm-eval or Inspect, or sums with num1, num2 and response"
     add("files", nargs="+", metavar="FILE", help=files)
     add_scoring_arguments(parser)
     add("--by", nargs="+", metavar="COLUMN", help="group by these columns, and pool the rest")

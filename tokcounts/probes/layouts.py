@@ -21,13 +21,14 @@ from ..arithmetic.reading.results import REQUIRED as SUM_COLUMNS, read_arithmeti
 from ..base.exceptions import InputError, unknown_choice
 from ..base.files import StrPath
 from ..base.style import escape, listing, muted, shorten, verbatim
+from ..logs.reading import open_files
 from ..probing import results
 from ..probing.accuracy import Outcomes
 from ..probing.charts import accuracy_figure, mark_dummy
 from ..probing.conditions import describe
 from ..probing.inspector import Stepper, inspect_outcomes
 from ..probing.probe import Probe
-from ..probing.reading import ResultsFile, open_results
+from ..probing.reading import ResultsFile
 from ..probing.report import Report, count_errors, findings
 from ..retrieval.scoring.figures import retrieval_figures
 from ..retrieval.scoring.inspector import retrieval_inspector
@@ -166,7 +167,7 @@ def read_any(
     paths: StrPath | Iterable[StrPath], sheet: str | None = None
 ) -> tuple[ResultsLayout, pd.DataFrame]:
     """The layout of some results files, and their rows."""
-    first, *others = open_results(paths, *(layout.required for layout in LAYOUTS), sheet=sheet)
+    first, *others = open_files(paths, *(layout.required for layout in LAYOUTS), sheet=sheet)
     layout = _layout_of_file(first)
     for file in others:
         if _layout_of_file(file) is not layout:

@@ -198,14 +198,19 @@ def in_doubt(table: pd.DataFrame) -> NDArray[np.bool_]:
 def warn_of_mixes(outcomes: Outcomes, by: str | Iterable[str] | None) -> list[str]:
     """Warn if the groups `by` some columns can't be compared. Returns the warning, if any."""
     keys = outcomes.grouping(by)
-    if not (uneven := unevenly_pooled(outcomes.table, keys, outcomes.conditions)):
+    df, conditions = outcomes.table, outcomes.conditions
+    codes = groups(df, keys, conditions)[0]
+    twice = [name for name in conditions.scorings if df[name].groupby(codes).nunique().max() > 1]
+    if names := " and ".join(twice):
+        message = f"Each reply is counted once for each {names}. Group by {names} too."
+    elif names := ", ".join(unevenly_pooled(df, keys, conditions)):
+        message = (
+            f"The groups by {', '.join(map(str, keys))} pool different mixes of {names}, so their "
+            f"figures are not like for like. Group by {names} too. A paired difference uses only "
+            "what both sides were asked."
+        )
+    else:
         return []
-    names = ", ".join(uneven)
-    message = (
-        f"The groups by {', '.join(map(str, keys))} pool different mixes of {names}, so their "
-        f"figures are not like for like. Group by {names} too. A paired difference uses only "
-        "what both sides were asked."
-    )
     warnings.warn(message, stacklevel=3)
     return [message]
 

@@ -33,6 +33,8 @@ def contrasts(outcomes: Outcomes, among: Iterable[str] | None = None) -> list[Co
     """For each condition that varies, its baseline against each other value."""
     df, conditions, found = outcomes.table, outcomes.conditions, []
     for column in conditions.varying(df, among):
+        if column in conditions.scorings:
+            continue  # two readings of the same replies are no experiment
         by_model = groups(df, ["model"] if column == RUN and "model" in df else [], conditions)[0]
         for _, rows in df[[column]].groupby(by_model):
             baseline, *others = values_in(rows, column, conditions)

@@ -42,6 +42,7 @@ class Conditions:
     details: Mapping[str, str] = field(default_factory=dict)  # each with its leader
     always_named: tuple[str, ...] = ("model",)  # in headings, even when all rows agree
     always_held: tuple[str, ...] = ()  # rows that differ in these are never paired
+    scorings: tuple[str, ...] = ()  # these tell apart several scores of one reply
     suggested: tuple[str, ...] = ()  # more columns that are worth grouping by
     of_runs: tuple[str, ...] = ("model",)  # those that change who answers, and not the prompt
 

@@ -47,7 +47,7 @@ class ResultsFile:
         return is_unedited(self.path, self.manifest)
 
 # %% ../../nbs/probing/02_reading.ipynb #b357205e
-def _as_paths(given: Any) -> list[StrPath]:
+def as_paths(given: Any) -> list[StrPath]:
     is_one = isinstance(given, str | bytes | io.IOBase | pd.DataFrame)
     paths = list(given) if isinstance(given, Iterable) and not is_one else [given]
     if not paths:
@@ -65,7 +65,7 @@ def open_results(
 ) -> list[ResultsFile]:
     """The cells and the manifest of each file."""
     files = []
-    for path in _as_paths(paths):
+    for path in as_paths(paths):
         manifest = find_manifest(path) if os.path.isfile(os.path.expanduser(path)) else None
         file = ResultsFile(path, manifest, read_cells(path, *required, sheet=sheet))
         rows = len(file.cells)

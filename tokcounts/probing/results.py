@@ -274,8 +274,12 @@ def _conditions(df: pd.DataFrame, origin: Origin) -> Conditions:
     others = [str(name) for name in df if name not in (*COLUMNS, IDENTITY, RUN, *own)]
     facts = tuple(name for name in others if not name.startswith("_"))
     named = ("probe", "model")
+    scorings = tuple(
+        name for name in own if "tool" in df and name in ("filter", "metric")
+    )  # of logs
+    held, shown = ("probe", *scorings), (*named, *scorings[-1:])
     return _ProbeConditions(
-        (*named, *own), always_named=named, always_held=("probe",), suggested=facts
+        (*named, *own), always_named=shown, always_held=held, scorings=scorings, suggested=facts
     )
 
 # %% ../../nbs/probing/06_results.ipynb #ac0c8a7f

@@ -5,7 +5,8 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/tokens/08_own_files.ipynb #7deba48f
+# %% ../../nbs/tokens/08_own_files.ipynb #2a14c3b2
+import dataclasses
 import importlib.util
 import json
 from collections.abc import Callable, Mapping
@@ -16,7 +17,7 @@ import tokenizers
 
 from ..base.exceptions import InputError
 from .differences import Encode, differences
-from .vocabulary_files import file_kind
+from .vocabulary_files import Codebook, file_kind, read_sentencepiece
 
 # %% ../../nbs/tokens/08_own_files.ipynb #5e5d1101
 OWN_FILES = {
@@ -95,3 +96,12 @@ def tokenizer_settings(folder: Path) -> dict[str, Any]:
     """The `tokenizer_config.json` of a folder that transformers has read."""
     path = folder / "tokenizer_config.json"
     return dict(json.loads(path.read_bytes())) if path.is_file() else {}
+
+# %% ../../nbs/tokens/08_own_files.ipynb #16195002
+def configured_sentencepiece(path: Path) -> Codebook:
+    """The SentencePiece model at `path`, with spaces added as the config beside it says."""
+    settings, content = tokenizer_settings(path.parent), path.read_bytes()
+    book = read_sentencepiece(content, may_add_space=settings.get("add_prefix_space") is not False)
+    if settings.get("legacy") is False:
+        return dataclasses.replace(book, later=read_sentencepiece(content, may_add_space=False))
+    return book

@@ -264,21 +264,26 @@ class CodebookTokenizer(Tokenizer):
         self, text: str, *, add_special_tokens: bool = False, parse_special: bool = False
     ) -> list[int]:
         ids = [*self.book.start] if add_special_tokens else []
-        for _, part, whole in _stretches(_without_surrogates(text), self._whole[parse_special]):
-            ids += self.book.encode(part) if whole is None else [whole]
+        for at, part, whole in _stretches(_without_surrogates(text), self._whole[parse_special]):
+            ids += self._book_at(at).encode(part) if whole is None else [whole]
         return ids
 
-    def _part_offsets(self, part: str) -> list[tuple[int, int]]:
-        if self.book.offsets:
-            return self.book.offsets(part)
-        return _offsets(map(self.token_bytes, self.book.encode(part)))
+    def _book_at(self, position: int) -> Codebook:
+        return self.book.later if position and self.book.later else self.book
+
+    def _part_offsets(self, part: str, book: Codebook) -> list[tuple[int, int]]:
+        if book.offsets:
+            return book.offsets(part)
+        return _offsets(map(self.token_bytes, book.encode(part)))
 
     def encode_with_offsets(
         self, text: str, *, add_special_tokens: bool = False, parse_special: bool = False
     ) -> tuple[list[int], list[tuple[int, int]]]:
         offsets = [(0, 0)] * len(self.book.start) if add_special_tokens else []
         for at, part, whole in _stretches(_without_surrogates(text), self._whole[parse_special]):
-            spans = self._part_offsets(part) if whole is None else [(0, len(part))]
+            spans = (
+                self._part_offsets(part, self._book_at(at)) if whole is None else [(0, len(part))]
+            )
             offsets += [(at + start, at + end) for start, end in spans]
         ids = self.encode(text, add_special_tokens=add_special_tokens, parse_special=parse_special)
         return ids, offsets
@@ -289,7 +294,7 @@ class CodebookTokenizer(Tokenizer):
             if is_whole:
                 text += b"".join(map(self.token_bytes, run)).decode()
             else:
-                text += self.book.decode([*map(int, run)])
+                text += self._book_at(len(text)).decode([*map(int, run)])
         return text
 
     def token_bytes(self, token_id: int) -> bytes:
@@ -369,7 +374,7 @@ def views_of(tokenizer: Tokenizer) -> Views | None:
     return tokenizer._views
 
 # %% ../../nbs/tokens/02_tokenizing.ipynb #9fd28bae
-def _with_loaders_tokens(inner: Any, loader: PipelineTokenizer) -> Any:
+def _with_loaders_tokens(inner: Any, loader: PipelineTokenizer, folder: Path) -> Any:
     if not isinstance(inner, Codebook):
         own_files.add_loaders_tokens(inner, loader.pipeline)
         return inner
@@ -381,7 +386,9 @@ def _with_loaders_tokens(inner: Any, loader: PipelineTokenizer) -> Any:
         tokens=[tokens.get(i, b"") for i in range(max(tokens) + 1)],
         specials={**inner.specials, **{t.content: i for i, t in added.items() if t.special}},
         added={t.content: i for i, t in added.items() if i >= len(inner.tokens) and not t.special},
-        start=marked[: marked.index(bare[0])],
+        start=marked[: marked.index(bare[0])]
+        if own_files.tokenizer_settings(folder)
+        else inner.start,
     )
 
 # %% ../../nbs/tokens/02_tokenizing.ipynb #a3cf119f
@@ -402,14 +409,21 @@ def parsing(tokenizer: Tokenizer) -> Callable[[str], list[int]]:
 def _compare_views(loader: PipelineTokenizer, folder: Path, trusted: bool) -> Views:
     views = Views(folder, loader, any((folder / name).is_file() for name in hub.TEMPLATE_SOURCES))
     path = own_files.own_file(folder)
-    inner = _read_file(path) if path else loader.pipeline
+    if path is None:
+        return views
+    is_sentencepiece = path.suffix == ".model"
+    inner = own_files.configured_sentencepiece(path) if is_sentencepiece else _read_file(path)
     if not isinstance(inner, Codebook) and own_files.same_rules(inner, loader.pipeline):
         return views
-    file = _wrap(loader.name, loader._source, loader._revision, _with_loaders_tokens(inner, loader))
+    file = _wrap(
+        loader.name, loader._source, loader._revision, _with_loaders_tokens(inner, loader, folder)
+    )
     if not (found := differences(parsing(file), parsing(loader), samples_for(file), most=1)):
         return views._replace(file=file)
     settings = own_files.tokenizer_settings(folder)
-    reason = own_files.documented_reason(settings, file.encode, loader.encode, trusted=trusted)
+    reason = None
+    if not is_sentencepiece:
+        reason = own_files.documented_reason(settings, file.encode, loader.encode, trusted=trusted)
     plainest = min(found, key=lambda one: not one.text.isascii())
     return views._replace(file=file, difference=plainest, reason=reason)
 
@@ -420,6 +434,9 @@ def _mended_hf(tokenizer: Tokenizer, folder: Path, trusted: bool) -> Any:
     if isinstance(tokenizer, PipelineTokenizer):
         for step in ["normalizer", "pre_tokenizer", "model", "decoder"]:
             setattr(built.backend_tokenizer, step, getattr(tokenizer.pipeline, step))
+    elif isinstance(tokenizer, CodebookTokenizer) and {"<s>", "</s>"} <= {*tokenizer.book.specials}:
+        # With no config to name them, a template would leave them out.
+        built.bos_token, built.eos_token = built.bos_token or "<s>", built.eos_token or "</s>"
     return built
 
 

@@ -45,6 +45,7 @@ class Codebook:
     added: Mapping[str, int] = field(default_factory=dict)  # not special, but always kept whole
     logprobs: Mapping[int, float] | None = None  # of a Unigram model's tokens
     merged: Mapping[int, float] | None = None  # the scores of a BPE model's, the first highest
+    later: "Codebook | None" = None  # for text after a special token, if that is cut otherwise
 
 # %% ../../nbs/tokens/06_vocabulary_files.ipynb #b17101cd
 def piece_bytes(piece: str) -> bytes:
@@ -54,15 +55,16 @@ def piece_bytes(piece: str) -> bytes:
     return piece.replace("▁", " ").encode()
 
 # %% ../../nbs/tokens/06_vocabulary_files.ipynb #53b830e7
-def read_sentencepiece(content: bytes) -> Codebook:
+def read_sentencepiece(content: bytes, *, may_add_space: bool = True) -> Codebook:
     """The SentencePiece model whose file has this `content`."""
     from sentencepiece import SentencePieceProcessor, sentencepiece_model_pb2
 
     try:
-        model = SentencePieceProcessor(model_proto=content)
-    except (RuntimeError, ValueError) as error:
+        saved = sentencepiece_model_pb2.ModelProto.FromString(content)
+        saved.normalizer_spec.add_dummy_prefix &= may_add_space
+        model = SentencePieceProcessor(model_proto=saved.SerializeToString())
+    except Exception as error:  # protobuf's errors and its own share no base class
         raise InputError(f"sentencepiece can't read it ({str(error)[:100]})") from error
-    saved = sentencepiece_model_pb2.ModelProto.FromString(content)
     pieces = dict(enumerate(saved.pieces))
     is_bpe = saved.trainer_spec.model_type == saved.trainer_spec.BPE
     learnt = {i: piece.score for i, piece in pieces.items() if piece.type == piece.NORMAL}

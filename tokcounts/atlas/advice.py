@@ -53,7 +53,7 @@ NEARLY = 0.9  # the share of numbers from which a rule counts as all but holding
 
 # %% ../../nbs/atlas/02_advice.ipynb #5ae0ae70
 def number_scheme(tokenizer: TokenizerLike) -> str:
-    """`single-digit`, `l2r-3`, `r2l-3` (other sizes alike), `nearly` one of them, or `irregular`."""
+    """`single-digit`, `l2r-3`, `r2l-3` (other sizes alike), `nearly` one, or `irregular`."""
     direction, chunk_size, share = nearest_scheme(load_tokenizer(tokenizer))
     if share < NEARLY:
         return "irregular"

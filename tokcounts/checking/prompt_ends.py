@@ -48,8 +48,9 @@ def added_start(tokenizer: Tokenizer) -> list[int]:
 
 def count_starts(tokenizer: Tokenizer, ids: Sequence[int]) -> int:
     """How many start tokens `ids` begin with."""
-    start = added_start(tokenizer)[:1] or [getattr(tokenizer.hf, "bos_token_id", None)]
-    return len([*itertools.takewhile(start.__contains__, ids)])
+    adds = added_start(tokenizer)
+    start = adds[0] if adds else getattr(tokenizer.hf, "bos_token_id", None)
+    return len([*itertools.takewhile(lambda token_id: token_id == start, ids)])
 
 # %% ../../nbs/checking/01_prompt_ends.ipynb #9c98e467
 CONVERSATION = (Message("user", "What is 12+34?"),)

@@ -29,7 +29,8 @@ def is_secret_name(name: str) -> bool:
 # %% ../../nbs/base/05_secrets.ipynb #7fef4506
 _KEY = re.compile(
     r"""(?x) (?<![A-Za-z0-9])
-    (?: (?: (?:sk|pk|rk|hf|gsk|xai|pplx|nvapi|ghp)[-_] | AIza | eyJ | Bearer[ ] ) [\w.~+=-]{6,}
+    (?: (?P<prefix> (?:sk|pk|rk|hf|gsk|xai|pplx|nvapi|ghp)[-_] | AIza | eyJ | Bearer[ ] )
+        [\w.~+=-]{6,}
       | [0-9a-f]{8} (?:-[0-9a-f]{4}){3} -[0-9a-f]{12}
       | (?=[A-Za-z]*[0-9]) (?=[0-9]*[A-Za-z]) [A-Za-z0-9]{16,} )""",
     re.ASCII,
@@ -49,6 +50,12 @@ _URL = re.compile(r"(?i)(https?://)([^/\s]*@)?([^/?#\s]*)([^?#\s]*)([?#]\S*)?")
 _Note = Callable[[str], object]  # is told each secret that was found
 
 
+def _marked(text: str) -> str:
+    if re.fullmatch(r"\[(?:hidden|[0-9a-f]{4})\]", text):
+        return text
+    return f"[{hashlib.sha256(text.encode(errors='replace')).hexdigest()[:4]}]"
+
+
 def _hide_in_url(url: re.Match[str], note: _Note) -> str:
     scheme, user, host, path, query = url.groups("")
     for secret in re.findall("[^:@]+", user) + re.findall(r"[?#&](?:[^=&]*=)?([^&]*)", query):
@@ -56,10 +63,9 @@ def _hide_in_url(url: re.Match[str], note: _Note) -> str:
     segments = path.split("/")
     for at, (before, segment) in enumerate(zip(["", *segments], segments[:], strict=False)):
         follows_name = is_secret_name(before) and len(segment) > 2
-        if (follows_name or _may_be_key(segment)) and not segment.startswith("["):
+        if follows_name or _may_be_key(segment):
             note(segment)
-            digest = hashlib.sha256(segment.encode(errors="replace")).hexdigest()
-            segments[at] = f"[{digest[:4]}]"
+            segments[at] = _marked(segment)
     return f"{scheme}{user and f'{HIDDEN}@'}{host}{'/'.join(segments)}{query and f'?{HIDDEN}'}"
 
 
@@ -68,7 +74,7 @@ def hide_in_text(text: str, note: _Note = len) -> str:
 
     def hide_key(key: re.Match[str]) -> str:
         note(key[0].removeprefix("Bearer "))
-        return HIDDEN
+        return HIDDEN if key["prefix"] else _marked(key[0])
 
     shown, start = "", 0
     for url in _URL.finditer(text):
@@ -78,6 +84,7 @@ def hide_in_text(text: str, note: _Note = len) -> str:
 
 # %% ../../nbs/base/05_secrets.ipynb #6a13439d
 _SHORTEST = 8
+_ONLY_MAYBE = re.compile(r"(?i)(?:(?!api|access|secret|private|subscription).)+key|.*headers?")
 
 
 def without_secrets(
@@ -85,17 +92,17 @@ def without_secrets(
 ) -> dict[str, Any]:
     """A model's `identity` as it may be stored and shown. `note` is told each secret."""
 
-    def hide(value: Any, is_secret: bool = False) -> Any:
+    def hide(value: Any, under: str = "") -> Any:  # `under` the innermost secret name, if any
         if isinstance(value, dict):
-            return {k: hide(v, is_secret or is_secret_name(str(k))) for k, v in value.items()}
+            return {k: hide(v, k if is_secret_name(str(k)) else under) for k, v in value.items()}
         if isinstance(value, list):
-            return [hide(item, is_secret) for item in value]
+            return [hide(item, under) for item in value]
         if not isinstance(value, str):
             return value
         shown = hide_in_text(value, note)
-        if is_secret:
+        if under:
             note(value)
-            return HIDDEN
+            return _marked(value) if _ONLY_MAYBE.fullmatch(under) else HIDDEN
         return shown.replace(key, HIDDEN) if len(key) >= _SHORTEST else shown
 
     return {k: hide(v) if k in ("endpoint", "extra_body") else v for k, v in identity.items()}

@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from ..base.secrets import without_secrets
+from ..base.secrets import HIDDEN, without_secrets
 from ..base.style import shorten
 from .wording import name_wordings, questions
 from ..querying.records import Request
@@ -92,7 +92,7 @@ def _flat(value: Any, path: _Path = ()) -> Iterator[tuple[_Path, Any]]:
     if isinstance(value, dict):
         for name, inner in value.items():
             yield from _flat(inner, (*path, str(name)))
-    else:
+    elif value != HIDDEN:  # how a run was let in changes no reply
         yield path, int(value) if isinstance(value, float) and value.is_integer() else value
 
 

@@ -88,17 +88,17 @@ _NAME = r"""(?<![a-z]) (?: (?P<final>final[ _]|最终|最終|최종[ ])? (?:
     | jawaban | 答案 | 答え | 정답 | उत्तर | الجواب | الإجابة )
     | (?P<final_result>final[ ](?:result|sum|total|product|difference|value|output)) )
     (?![a-z]) (?P<final_after>[ ]finale?)?"""
-_ABOUT_IT = r"""(?: [ ]?\([^()\n]{1,80}+\),?               # (in digits)
-                  | [ ]?[,—–] [^\n.:=]{1,80}? [,—–]        # , as a plain number,
-                  | (?:[ ](?:[^\s.,:=!?]|[.,](?=\d)){1,40}+){1,10}?  # to your question
-                  )"""
+_ABOUT_IT = r"""(?:[ ](?:[^\s.,:=!?]|[.,](?=\d)){1,40}+){0,10}?   # to your question
+                (?: [ ]?\([^()\n]{1,80}+\),?                     # (in digits)
+                  | [ ]?[,—–] [^\n.:=]{1,80}? [,—–]              # , as a plain number,
+                )??"""
 _LINK = r"""(?: (?<![a-z]) (?:is|was|(?:would|should|must|will)[ ]be|equals|comes(?:[ ]out)?[ ]to
                               |es|est|ist|è|é|lautet|adalah) (?![a-z'’])
               | [:：=是为は은는] | ->|→ | هو | هي )"""
 _FILLER = r"""(?: therefore|thus|hence|then|indeed|actually|simply|just|exactly|clearly|still
                 | of[ ]course|equal[ ]to|probably ) \b"""
 _STATEMENT = re.compile(
-    rf"""(?: {_NAME} (?: ["'*_}}]{{0,4}}+ {_ABOUT_IT}?? {_MARKUP}{{0,20}}+ {_LINK}
+    rf"""(?: {_NAME} (?: ["'*_}}]{{0,4}}+ {_ABOUT_IT} {_MARKUP}{{0,20}}+ {_LINK}
                        | (?={_MARKUP}{{0,20}}+[-—\n\d]) )
            | ^[ *]{{0,20}}+(?-i:A): | ^\#\#\#\#(?=[ ]?-?[\d,.]++[ ]*+$) | \\boxed(?=[ ][^{{]) )
         (?: {_MARKUP} | [\s:,…] | \.\.\. | {_FILLER} )*+""",
@@ -129,16 +129,20 @@ def _statements(text: str) -> Iterator[tuple[bool, Candidate]]:
             )
 
 # %% ../../nbs/probing/10_answers.ipynb #4ffa96f7
-def candidates(text: str) -> list[Candidate]:
-    """The passages that may hold the answer of `text`, best first."""
+def announced(text: str) -> list[Candidate]:
+    """The last box and the statements of `text`, best first."""
     statements = list(_statements(text))
     firmest = [candidate for is_final, candidate in statements if is_final]
     if box := _last_box(text):
         firmest = [box, *(candidate for candidate in firmest if candidate.start > box.end)]
     others = [candidate for is_final, candidate in statements if not is_final]
+    return [*reversed(firmest), *reversed(others)]
+
+
+def candidates(text: str) -> list[Candidate]:
+    """The passages that may hold the answer of `text`, best first."""
     end = len(text.rstrip(" \t\r\n*_`$\\[]-"))
-    last_line = Candidate("last line", text.rfind("\n", 0, end) + 1, end)
-    return [*reversed(firmest), *reversed(others), last_line]
+    return [*announced(text), Candidate("last line", text.rfind("\n", 0, end) + 1, end)]
 
 # %% ../../nbs/probing/10_answers.ipynb #26f4a413
 _NEW_TURN = re.compile(
@@ -153,6 +157,14 @@ _NEW_QUESTION = re.compile(
 )
 
 
+def _is_still_to_come(before: str, after: str) -> bool:
+    """Whether `after` gives an answer in a firmer form than `before` does."""
+    if has_box(before) or " " not in before.strip():  # a value alone is as firm as a box
+        return False
+    is_final = any(is_final for is_final, _ in _statements(after))
+    return has_box(after) or (is_final and not announced(before))
+
+
 def own_turn(text: str, is_over: Callable[[str, str], bool]) -> str:
     """`text` without its run-on. `is_over` judges the parts before and after a label."""
     first_word = len(text) - len(text.lstrip())
@@ -160,8 +172,7 @@ def own_turn(text: str, is_over: Callable[[str, str], bool]) -> str:
         text = text[: turn.start()]
     for label in islice(_NEW_QUESTION.finditer(text, first_word + 1), 5):
         before, after = text[: label.start()], text[label.start() :]
-        is_working = " " in before.strip() and len(candidates(before)) == 1  # its last line alone
-        if not (is_working and has_box(after)) and is_over(before, after):
+        if not _is_still_to_come(before, after) and is_over(before, after):
             return before
     return text
 

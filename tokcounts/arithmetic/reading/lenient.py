@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['extract_answer']
 
-# %% ../../../nbs/arithmetic/reading/04_lenient.ipynb #8ed7877c
+# %% ../../../nbs/arithmetic/reading/04_lenient.ipynb #05d38f83
 import functools
 import re
 from collections.abc import Sequence
@@ -24,7 +24,7 @@ from tokcounts.arithmetic.reading.working import (
     results,
 )
 from ...base.exceptions import InputError
-from ...probing.answers import candidates, has_box, own_turn, without_thinking
+from ...probing.answers import announced, has_box, own_turn, without_thinking
 
 # %% ../../../nbs/arithmetic/reading/04_lenient.ipynb #39b62e99
 _NOISE = re.compile(
@@ -43,15 +43,15 @@ def _without_noise(text: str) -> str:
     marker = _LIST_MARKER.search(text)
     return _blanked(_NOISE, _blanked(_LIST_MARKER, text) if marker and marker[1] == "1" else text)
 
-# %% ../../../nbs/arithmetic/reading/04_lenient.ipynb #0136a4cd
+# %% ../../../nbs/arithmetic/reading/04_lenient.ipynb #73dc3fcb
 _CHECK = any_of("check checking verify verifying verification confirm proof explanation breakdown")
 _GOING_ON = rf"{CONCLUSION}|{any_of('next now then')}"
 _ASIDE = re.compile(
     rf"""(?<=[\w.*$][ ])\([^()\n]{{1,300}}+\)(?![ ]?(?:{OPERATOR}|=))
        | {_CHECK} \D{{0,200}}+ (?:(?!\n\n|{_GOING_ON})[^)])*+
-       | \b(?:because|since|note|estimat\w+|warm-up|for[ ]example|e\.g\.|confidence
-            |let[ ]me[ ]know)\b
+       | \b(?:because|since|note|estimat\w+|confidence|let[ ]me[ ]know)\b
          (?:(?!\b(?:so|then|we)\b)[^.,\n]|[.,]\d)*+
+       | \b(?:warm[- ]?up|for[ ](?:example|instance|practice)|e\.g\.) (?:[^.\n]|\.\d)*+
        | \b(?:about|around|roughly|approximately)[ ][\d,.]++""",
     re.IGNORECASE | re.VERBOSE,
 )
@@ -63,13 +63,12 @@ def _from_working(text: str, number_format: NumberFormat, start: int = 0) -> Num
         numbers = find_numbers(text, number_format, start)
     return last_result(numbers)
 
-# %% ../../../nbs/arithmetic/reading/04_lenient.ipynb #3f2edec2
+# %% ../../../nbs/arithmetic/reading/04_lenient.ipynb #0e698356
 def _is_alone(number: Numeral) -> bool:
     begins = re.search(r"(?:\A|\n)[^\w#=+×/^\n]*\Z", number.before)
-    return bool(
-        begins
-        and re.match(r"[ *)]*(?:[.!,(\n。]|\Z)(?![-+×x*] ?#(?:\n|\Z)|#\n[-+×])", number.after)
-    )
+    ends = re.match(r"[ *)]*(?:[.!,(\n。]|\Z)", number.after)
+    in_a_column = re.match(r"\n(?:[-+×x*] ?#(?:\n|\Z)|#\n[-+×])", number.after)
+    return bool(begins and ends and not in_a_column)
 
 
 def _alone(numbers: Sequence[Numeral]) -> list[Numeral]:
@@ -80,7 +79,7 @@ def _alone(numbers: Sequence[Numeral]) -> list[Numeral]:
     opens = alone and alone[0] is numbers[0] and not re.search(r"\w", numbers[0].before)
     return alone[:1] if opens else []
 
-# %% ../../../nbs/arithmetic/reading/04_lenient.ipynb #bfa4c582
+# %% ../../../nbs/arithmetic/reading/04_lenient.ipynb #efbf6b31
 _OPENS = re.compile(r"[^\w#]*(?:(?:either|about|approximately|the number|[a-z] ?=)\W*)?")
 
 
@@ -92,7 +91,7 @@ def _boxed(numbers: Sequence[Numeral]) -> Numeral | None:
 
 def _ranked(text: str, number_format: NumberFormat) -> Numeral | None:
     start = 0  # of the text in which a line alone or a last result is sought
-    for kind, first, last in candidates(text)[:-1][:100]:
+    for kind, first, last in announced(text)[:100]:
         numbers = find_numbers(text[:last], number_format, first)
         if kind == "box":
             return _boxed(numbers)
@@ -139,18 +138,17 @@ def _second_thoughts(answer: Numeral, numbers: Sequence[Numeral]) -> Numeral | N
         return None if any(len(str(n)) == len(str(answer.value)) for n in reached) else answer
     return answer
 
-# %% ../../../nbs/arithmetic/reading/04_lenient.ipynb #82fc2e30
+# %% ../../../nbs/arithmetic/reading/04_lenient.ipynb #01e6abdd
 def _goes_on(answer: Numeral, before: Sequence[Numeral], after: Sequence[Numeral]) -> bool:
     """Whether the numbers `after` an answer have to do with it, or with the numbers `before`."""
     operands = [number.value for number in after if is_operand(number)]
     earlier = {number.value for number in before if is_operand(number)}
-    returns = not earlier.isdisjoint(operands[:2]) or (
-        bool(operands) and earlier >= {*operands[-2:]}
-    )
+    shares = not earlier.isdisjoint(operands[:2])
+    returns = bool(operands) and earlier.issuperset(operands[-2:])
     corrects = any(_DOUBT.search(number.after) for number in (before[-1], *after))
-    return answer.value in operands or returns or corrects
+    return answer.value in operands or shares or returns or corrects
 
-# %% ../../../nbs/arithmetic/reading/04_lenient.ipynb #a32d0251
+# %% ../../../nbs/arithmetic/reading/04_lenient.ipynb #b791527f
 _ASKS = rf"(?:\n|[.!] )(?:now|next)?,? ?{any_of('what_is calculate compute solve evaluate')}:? \Z"
 _BEGINS = re.compile(rf"{_ASKS}|(?:#,? |[.!] |\n|\nthe \w+ of )\Z")
 _CALCULATES = re.compile(rf" ?(?:{OPERATOR}|and) ?(?:#|\Z)")
@@ -167,7 +165,7 @@ def _ends_before(at: int, numbers: Sequence[Numeral], text: str, form: NumberFor
     opens = at == 1 and not re.search(r"\w", numbers[0].before)
     if has_box(tail) and not (opens or has_box(head)):
         return False
-    if opens or (len(candidates(head)) > 1 and not result.operands):
+    if opens or (announced(head) and not result.operands):
         return True
     later = (other for start, other in found.items() if start >= len(head))
     only_sums = all(r.operands and not (r.concluded or r.is_step) for r in later)
@@ -184,7 +182,7 @@ def _without_run_on(text: str, number_format: NumberFormat) -> str:
     after_an_answer = (
         at
         for previous, at in pairwise([0, *starts])
-        if not previous or len(candidates(text[numbers[previous].start : numbers[at].start])) > 1
+        if not previous or announced(text[numbers[previous].start : numbers[at].start])
     )
     for at in islice(after_an_answer, 5):
         if _ends_before(at, numbers, text, number_format):
@@ -204,7 +202,7 @@ def _excerpt(text: str) -> Sequence[int]:
     near = (range(max(mark - _AROUND, 0), min(mark + _AROUND, len(text))) for mark in marks)
     return sorted({position for positions in near for position in positions})
 
-# %% ../../../nbs/arithmetic/reading/04_lenient.ipynb #f6a93f78
+# %% ../../../nbs/arithmetic/reading/04_lenient.ipynb #86a1ddd8
 _BROKEN_RUN_ON = re.compile(r"(\s*+[-−]?\d[\d,. ]*+)\n\n\d[\d,. ]*+")  # cut off before its operator
 
 
@@ -212,7 +210,7 @@ def _is_over(number_format: NumberFormat, before: str, after: str) -> bool:
     """Whether a reply is complete `before` a label such as "Question:"."""
     before = _blanked(_ASIDE, before)
     answer = _ranked(before, number_format)
-    if not answer or len(candidates(before)) > 1:
+    if not answer or announced(before):
         return bool(answer)
     return not _goes_on(answer, *(find_numbers(part, number_format, 0) for part in (before, after)))
 
@@ -225,16 +223,18 @@ def _answer(text: str, number_format: NumberFormat) -> Numeral | None:
         return None
     return _second_thoughts(answer, find_numbers(text, number_format, max(answer.start - 200, 0)))
 
-# %% ../../../nbs/arithmetic/reading/04_lenient.ipynb #351acecf
+# %% ../../../nbs/arithmetic/reading/04_lenient.ipynb #0eb0560b
 def read_leniently(reply: str, number_format: NumberFormat) -> Reading | None:
     """The answer in `reply`, with its position."""
+    # Most replies are a plain number.
     if re.fullmatch(r"[1-9][0-9]{0,99}|[1-9][0-9]{0,2}(?:,[0-9]{3}){1,30}", reply):
         return Reading(int(reply.replace(",", "")), reply, 0)
     text = without_thinking(reply)
-    read = range(len(text)) if len(text) <= _LONGEST else _excerpt(text)
-    answer = _answer(
-        text if len(read) == len(text) else "".join(text[i] for i in read), number_format
-    )
+    read: Sequence[int] = range(len(text))
+    if len(text) > _LONGEST:
+        read = _excerpt(text)
+        text = "".join(text[position] for position in read)
+    answer = _answer(text, number_format)
     if answer is None or answer.value is None:
         return None
     start, end = read[answer.start], read[answer.end - 1] + 1

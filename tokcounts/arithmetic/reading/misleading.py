@@ -40,7 +40,7 @@ def _unusual(df: pd.DataFrame, problems: pd.Series) -> list[int]:
     return positions((worded | ~signed) & (problems != ""))
 
 
-_PROBLEM_COLUMNS = ("problem_msg", "problem", "question", "prompt")
+_PROBLEM_COLUMNS = ["problem_msg", "problem", "question", "prompt"]
 
 
 def contradictions(df: pd.DataFrame) -> Iterator[tuple[int, str, str]]:

@@ -20,7 +20,7 @@ def any_of(words: str) -> str:
     spelt = (re.escape(word.replace("_", " ")) for word in sorted(words.split(), key=len)[::-1])
     return f"(?:{edge}(?:{'|'.join(spelt)}){edge})"
 
-# %% ../../../nbs/arithmetic/reading/10_working.ipynb #9d6d4250
+# %% ../../../nbs/arithmetic/reading/10_working.ipynb #429955f7
 OPERATOR = any_of(r"""
     + ＋ ➕ - − – × x * ÷ / ⁄ ^ · ⋅ ∗ plus minus times multiplied_by divided_by added_to
     subtracted_from \times \cdot \div \over más плюс 加上 加 乘以 乘 减去 减 足す""")
@@ -39,6 +39,8 @@ _IS = any_of("""
     : ： is was are be equals equal_to es est ist è é são lautet égale égal_à igual_a равно равна
     равен adalah 是 为 為 等于 等於 は 은 는 هو هي يساوي""")
 _LINK = f"(?:{_EQUALS}|{_YIELDS}|{_IS})"
+
+# %% ../../../nbs/arithmetic/reading/10_working.ipynb #86ae7fd9
 _FILLER = r"[a-z]+ly\b|" + any_of("""
     a the us you me just then therefore thus indeed of_course still number , : ( * + ...""")
 _RESULT_NAME = any_of("""
@@ -172,7 +174,7 @@ def results(numbers: Sequence[Numeral]) -> Iterator[Result]:
 
 # %% ../../../nbs/arithmetic/reading/10_working.ipynb #575bc838
 _GIVEN = re.compile(
-    any_of("with of to for in into at per each every by from on over rule only")
+    any_of("with of to for in into at per each every by from on over rule")
     + r" (?:the )?\Z|"
     + any_of("if when after before since because given where while addend addends operand")
     + r"|\b(?:first|second|larger|smaller|other) number"
@@ -184,7 +186,7 @@ def _is_given(result: Result) -> bool:
     is_linked = _LINKED.search(clause) and not re.search("addend|operand|number", clause)
     return not (result.operands or is_linked) and bool(_GIVEN.search(clause))
 
-# %% ../../../nbs/arithmetic/reading/10_working.ipynb #e050ae2d
+# %% ../../../nbs/arithmetic/reading/10_working.ipynb #02694d1b
 def _breaks_off(last: Result, numbers: Sequence[Numeral]) -> bool:
     """Whether the reply ends in the middle of a later calculation or statement."""
     end = numbers[-1]
@@ -196,11 +198,9 @@ def _breaks_off(last: Result, numbers: Sequence[Numeral]) -> bool:
 def _strays(last: Result, found: Sequence[Result], numbers: Sequence[Numeral]) -> bool:
     """Whether the reply poses a problem, and `last` neither solves it nor builds on a result."""
     posed = {number.value for number in numbers[:2] if is_operand(number)}
-    if (
-        len(posed) < 2
-        or not last.operands
-        or re.match(rf" ?(?:{_EQUALS}|{OPERATOR})", numbers[1].after)
-    ):
+    if len(posed) < 2 or not last.operands or last.number.after.startswith("."):
+        return False
+    if re.match(rf" ?(?:{_EQUALS}|{OPERATOR})", numbers[1].after):  # it is worked, not posed
         return False
     known = {result.number.value for result in found if result is not last}
     return not posed <= set(last.operands) and known.isdisjoint(last.operands)

@@ -31,7 +31,7 @@ from ..probing.any_table import has_outcomes, table_outcomes
 from ..probing.charts import accuracy_figure
 from ..probing.comparison import Contrast, comparison_table
 from ..probing.probe import Probe
-from ..probing.report import Report, with_measure
+from ..probing.report import Report, findings, with_measure
 from ..probing.results import plan_probe
 from ..probing.runs import Plan, estimate_plan, model_tokenizer, run_plan
 from ..querying.records import Backend
@@ -104,6 +104,11 @@ def _layout(df: pd.DataFrame, probe: Probe | None = None) -> ResultsLayout:
     return layouts.common_layout(probe)
 
 # %% ../../nbs/probes/01_any_probe.ipynb #ee77e4e2
+def _is_foreign(df: pd.DataFrame) -> bool:
+    of_retrieval = {"key", "scored"} <= set(df.columns)  # it can do without its verdicts
+    return _layout(df).share_in(df.columns) < 1 and not of_retrieval and has_outcomes(df)
+
+
 def _outcomes(
     df: pd.DataFrame,
     parser: str | None = None,
@@ -114,8 +119,7 @@ def _outcomes(
 ) -> Outcomes:
     layout = _layout(df)
     df = with_counting(df, count_as_wrong)
-    is_ours = layout.share_in(df.columns) == 1 or {"key", "scored"} <= set(df.columns)
-    if any(columns.values()) or (has_outcomes(df) and not is_ours):
+    if any(columns.values()) or _is_foreign(df):
         outcomes = table_outcomes(with_parser(None, df, parser), compared, **columns)
     else:
         outcomes = layout.outcomes(_readable(layout, df, parser, measure))
@@ -212,7 +216,12 @@ def analyze(
     count_as_wrong: str | Iterable[str] | None = None,
 ) -> Report:
     """Accuracy per condition, paired differences and the commonest errors, in one report."""
-    return layout_report(_layout(df), df, by, parser, measure, count_as_wrong)
+    layout, by = _layout(df), _columns(by)
+    if _is_foreign(df):
+        outcomes = _outcomes(df, parser, None, count_as_wrong)
+        report = Report(**findings(outcomes, by), error_kinds=pd.DataFrame())
+        return with_measure(report, measured(outcomes, measure), by) if measure else report
+    return layout_report(layout, df, by, parser, measure, count_as_wrong)
 
 # %% ../../nbs/probes/01_any_probe.ipynb #3ca1b32c
 def plot_accuracy(

@@ -71,10 +71,13 @@ def count_errors(wrong: pd.DataFrame, by: Sequence[str], conditions: Conditions)
     return table.assign(error_kind=kind, count=counts.to_numpy(), share=share)
 
 # %% ../../nbs/probing/07_report.ipynb #4267e063
+_SHARES = ("accuracy", "share", "first_accuracy", "second_accuracy", "guess_rate")
+
+
 def _number(name: str, value: Any) -> str:
     if pd.isna(value):
         return "-"
-    if name in ("accuracy", "share", "first_accuracy", "second_accuracy", "guess_rate"):
+    if name in _SHARES:
         return f"{value:.1%}"
     if name in ("p_value", "p_holm"):
         return f"{value:.2g}" if value > 1e-300 else "<1e-300"
@@ -86,7 +89,7 @@ _RANGES = {"low": ("high", "95% interval"), "worst_case": ("best_case", "worst t
 
 def _cells(row: dict[Any, Any]) -> dict[str, str]:
     """A row of any of the tables as text."""
-    of_means = "first_mean" in row or ("mean" in row and "left_out" in row)
+    of_means = "first_mean" in row or ("mean" in row and row.keys().isdisjoint(_SHARES))
     cells, form = {}, ("+" if "difference" in row else "") + (".3f" if of_means else ".1%")
     for name, value in row.items():
         if name in _RANGES:

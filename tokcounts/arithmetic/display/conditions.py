@@ -77,17 +77,18 @@ def _layout(
 
 # %% ../../../nbs/arithmetic/display/00_conditions.ipynb #340cf1e8
 _OF_NUMBERS = (FORMAT, REPEAT, ANSWER, "cut")
+_TO_NINES = str.maketrans("012345678", "9" * 9)
 
 
 def _nines(len1: int, len2: int, operation: str, num_shots: int | None, shots: str | None) -> str:
     a, b = 10**len1 - 1, 10**len2 - 1
-    longest = f"{a} {b} {max(abs(get_operation(operation).apply(a, b)), a, b)}"
-    return f"{a} {b} {shots or (longest if num_shots else '')}"
+    if num_shots and not shots:
+        shots = f"{a} {b} {max(abs(get_operation(operation).apply(a, b)), a, b)}"
+    return f"{a} {b} {shots or ''}".translate(_TO_NINES)
 
 
 def _prompt_ids(df: pd.DataFrame, conditions: Iterable[str]) -> pd.Series:
-    shots = df.get("shots", pd.Series(None, df.index)).astype("str")
-    values = values_of(df.assign(shots=shots.str.replace("[0-9]", "9", regex=True)))
+    values = values_of(df)
     nines = per_distinct(_nines, *map(values, ["len1", "len2", "operation", "num_shots", "shots"]))
     tokenizers = per_distinct(number_cuts.tokenizer_name, values("tokenizer"), values("model"))
     words = per_distinct(lambda *texts: f" {texts}", *map(values, WORDING))

@@ -51,7 +51,20 @@ def _row(columns: Mapping[str, Any], position: int) -> Row:
     plain = {name: v.item() if isinstance(v, np.generic) else v for name, v in values.items()}
     return {name: None if pd.isna(value) else value for name, value in plain.items()}
 
-# %% ../../../nbs/arithmetic/display/04_inspector.ipynb #46b53c94
+# %% ../../../nbs/arithmetic/display/04_inspector.ipynb #76ccd620
+def _more_of_reply(row: Row) -> str:
+    """The thinking that a server sent apart, and how likely a local model found the right answer."""
+    lines = []
+    if row.get("reasoning"):
+        lines.append((muted("Reasoning"), verbatim(shorten(row["reasoning"], 4000))))
+    if row.get("right_logprob") is not None:
+        words = f"logprob {row['right_logprob']:.2f}"
+        if row.get("first_miss") is not None:
+            words += f"; prefers “{row.get('preferred_token')}” to “{row.get('missed_token')}”"
+        lines.append((muted("Right answer"), escape(words)))
+    return listing(lines) if lines else ""
+
+
 def sum_view(row: Row) -> str:
     """The row's sum in columns, and the start of its reply as written."""
     name, cut = tokenizer_name(row.get("tokenizer"), row["model"]), row["cut"]
@@ -74,7 +87,7 @@ def sum_view(row: Row) -> str:
     text = verbatim(shorten(row["response"] or "", 4000))
     cause = muted(shorten(str(row["error"]), 300)) if row.get("error") else ""
     reply = f'<div class="tc-reply"><span class="tc-muted">Reply: </span>{text}</div>'
-    return drawn.html() + reply + cause
+    return drawn.html() + reply + cause + _more_of_reply(row)
 
 # %% ../../../nbs/arithmetic/display/04_inspector.ipynb #002f9725
 def _rivals(entry: TokenLogprob, right: str | None) -> str:
@@ -113,7 +126,7 @@ def logprob_view(row: Row) -> str:
         charts.append(_rivals(entry, truth[start:end] if aligned else None))
     return f'<div class="tc-row" style="gap:.5em">{"".join(charts)}</div>'
 
-# %% ../../../nbs/arithmetic/display/04_inspector.ipynb #75c663da
+# %% ../../../nbs/arithmetic/display/04_inspector.ipynb #133e24c4
 def rebuilt_prompt(row: Row) -> tuple[tuple[Message, ...], bool]:
     """The row's conversation, and whether it is whole. If not, it is just the problem."""
     spaces = row["num_spaces"] or 0, row["num_trailing_spaces"] or 0
@@ -131,7 +144,9 @@ def rebuilt_prompt(row: Row) -> tuple[tuple[Message, ...], bool]:
         format_number=formatting.parse_format(row[FORMAT]),
         format_answer=formatting.parse_format(row[ANSWER]),
         format_repeat=formatting.parse_format(row[REPEAT]) if row[REPEAT] else None,
-        format_problem=formatting.ProblemFormat(*spaces, row["with_equals"], row["operation"]),
+        format_problem=formatting.ProblemFormat(
+            *spaces, row["with_equals"], row["operation"], row["template"]
+        ),
         system_prompt=row["system_prompt"],
         opening_message=row["opening_message"],
         operation=row["operation"],
@@ -144,7 +159,7 @@ def rebuilt_prompt(row: Row) -> tuple[tuple[Message, ...], bool]:
         return messages, True
     return (Message("user", stored or messages[-1].content),), False
 
-# %% ../../../nbs/arithmetic/display/04_inspector.ipynb #baa15218
+# %% ../../../nbs/arithmetic/display/04_inspector.ipynb #da48ce40
 @functools.cache
 def _loaded(name: str | None) -> Tokenizer | None:
     """Remembers a failure too, so that no click waits for the network."""
@@ -166,15 +181,17 @@ def _tokens(tokenizer: Tokenizer, prompt: str | tuple[Message, ...], cut: str | 
 def prompt_view(row: Row) -> str:
     """The whole prompt, token by token."""
     messages, whole = rebuilt_prompt(row)
+    raw = formatting.raw_text(messages) if row["chat"] is False else None
+    turns = [("text", raw)] if raw else [(role, text) for role, text in messages]
     remark = "" if whole else muted("The row doesn't tell the whole prompt. This is its problem.")
     if tokenizer := _loaded(tokenizer_name(row.get("tokenizer"), row["model"])):
         with suppress(TokcountsError):
             if whole and (row["cut"] or (row["model"] or "").startswith("hf:")):
-                return _tokens(tokenizer, messages, row["cut"])
-            lines = [(muted(role), _tokens(tokenizer, text, row["cut"])) for role, text in messages]
+                return _tokens(tokenizer, raw or messages, row["cut"])
+            lines = [(muted(role), _tokens(tokenizer, text, row["cut"])) for role, text in turns]
             return remark + listing(lines)
     remark += muted("The model's tokenizer is not at hand, so its cuts aren't shown.")
-    return remark + listing((muted(role), verbatim(text)) for role, text in messages)
+    return remark + listing((muted(role), verbatim(text)) for role, text in turns)
 
 # %% ../../../nbs/arithmetic/display/04_inspector.ipynb #e8b1d47c
 _ANY, _NONE = -1, -2  # in place of a style's number

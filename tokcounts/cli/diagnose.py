@@ -31,8 +31,9 @@ tokcounts diagnose --results results/20261225_study_olmo.csv
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declare the command's arguments."""
     add, several = parser.add_argument, dict[str, Any](nargs="+", action="extend")
-    probes = "addition (the default), subtraction or multiplication"
+    probes = "addition (the default), subtraction, multiplication, hops or context"
     add("--probe", metavar="NAME", help=probes, **several)
+    add("--filler", metavar="FOLDER", help="your own Python source, for hops and context")
     add("--results", metavar="FILE", help="diagnose stored results, and ask no model", **several)
     most = "the most requests for one probe and model (default: 1000)"
     add("--budget", type=int, metavar="N", help=most)
@@ -83,6 +84,7 @@ def run(args: argparse.Namespace) -> int:
         budget=args.budget,
         seed=args.seed,
         max_tokens=args.max_tokens,
+        filler=args.filler,
         out=folder,
         dry_run=args.dry_run,
         **ask_options(args),

@@ -123,6 +123,7 @@ class Case:
             self.model.tokenizer_name,
             stopped=self.stopped,
             token_mismatch=self.summary.get("token_mismatch"),
+            notes=probe.notes,
         )
 
     def results(self) -> tuple[Plan, pd.DataFrame] | None:
@@ -131,7 +132,7 @@ class Case:
             return None
         posed, replies, _ = zip(*self._rounds.asked, strict=True)
         plan = self.probe.plan([one.trial for one in posed])
-        design = f"budget {self.budget}, seed {self.seed}"
+        design = f"budget {self.budget}, seed {self.seed}, {self.probe.setting}".removesuffix(", ")
         description = plan.description | {"diagnosis": design, "max_tokens": self.max_tokens}
         plan = replace(plan, description=description, settings={"max_tokens": self.max_tokens})
         table = table_of(plan, self.model, [[reply] for reply in replies], self.summary)

@@ -39,6 +39,7 @@ from ..probing.runs import Output, Plan
 from ..querying.models import load_models
 from ..querying.records import Backend
 from ..querying.runner import Estimate, Session, describe, warn_of
+from ..retrieval.graded import KEY_PROBES
 
 # %% ../../nbs/diagnosis/12_diagnose.ipynb #6242afb2
 def slug(text: str) -> str:
@@ -133,6 +134,7 @@ class Diagnosis:
 # %% ../../nbs/diagnosis/12_diagnose.ipynb #c854c286
 DEFAULT_BUDGET, _BUDGETS = 1000, (48, 100_000)
 _PROBES: dict[str, Callable[..., GradedProbe]] = {name: partial(Sums, name) for name in OPERATIONS}
+_PROBES |= KEY_PROBES
 
 
 def _listed(given: Any) -> list[Any]:
@@ -140,12 +142,12 @@ def _listed(given: Any) -> list[Any]:
     return list(dict.fromkeys([given] if is_one else given))
 
 
-def _probe(given: str | GradedProbe) -> GradedProbe:
+def _probe(given: str | GradedProbe, filler: StrPath | None = None) -> GradedProbe:
     if isinstance(given, GradedProbe):
         return given
     if given not in _PROBES:
         raise unknown_choice("probe", given, _PROBES)
-    return _PROBES[given]()
+    return _PROBES[given](filler) if given in KEY_PROBES else _PROBES[given]()
 
 
 def _check_budget(budget: int) -> None:
@@ -246,6 +248,7 @@ def diagnose(
     budget: int | None = None,  # the most requests for one probe and model; by default 1,000
     seed: int = 0,
     max_tokens: int | None = None,  # for a reply; raise it for models that talk or reason
+    filler: StrPath | None = None,  # for hops and context: a folder of your own Python source
     out: StrPath | None = None,  # a folder to `save` in
     dry_run: bool = False,  # return an `Estimate`, and send nothing
     **options: Any,  # for `ask` (`max_cost`, `batch`, ...) or `load_model` (`base_url`, ...)
@@ -258,6 +261,7 @@ def diagnose(
     if out is not None and not dry_run:
         _report_path(out)
     flags = {"probes": probes, "budget": budget, "seed": seed or None, "max_tokens": max_tokens}
+    flags["filler"] = filler
     if results is not None:
         given = {**flags, **options, "dry_run": dry_run or None}
         if unused := [
@@ -271,7 +275,9 @@ def diagnose(
         budget = DEFAULT_BUDGET if budget is None else budget
         _check_budget(budget)
         check_count("seed", seed)
-        chosen = [_probe(one) for one in _listed("addition" if probes is None else probes)]
+        chosen = [_probe(one, filler) for one in _listed("addition" if probes is None else probes)]
+        if filler is not None and not any(probe.name in KEY_PROBES for probe in chosen):
+            raise InputError("filler is for the probes hops and context. Name one with --probe.")
         ours = {
             name: options[name] for name in options.keys() & inspect.signature(Session).parameters
         }

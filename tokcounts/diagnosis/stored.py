@@ -167,7 +167,9 @@ def _probe_findings(
             _probe_observation(row, arms[name], probe is not None)
             for row, name in zip(rows, names, strict=True)
         ]
-        graded = (probe.axis, probe.levels, probe.chance, probe.exposure) if probe else ()
+        hardest = first.get("hardest_level")  # if the model's context left some levels out
+        levels = [at for at in probe.levels if at <= (hardest or at)] if probe else []
+        graded = (probe.axis, levels, probe.chance, probe.exposure) if probe else ()
         facts = {"tokenizer": first.get("tokenizer"), "token_mismatch": _mismatch(rows)}
         yield Finding(first["model"], first["probe"], seen, *graded, setting=setting, **facts)
 

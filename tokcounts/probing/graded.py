@@ -61,6 +61,8 @@ class GradedProbe(Probe):
     chance: float = 0.0  # the accuracy of guessing
     arms: Sequence[Arm] = (PLAIN,)  # the plain one first
     exposure: str | None = None  # ends "when ..."; None if the probe has no verdict on tokens
+    setting: str = ""  # what tells its rows from those of another probe of the same name
+    notes: Sequence[str] = ()  # for the reader of a finding
 
     @abstractmethod
     def draw(self, level: int, rng: Random) -> Any:

@@ -239,8 +239,8 @@ class Output:
         """Write `df` and its manifest, and return the path that the table finally got."""
         data = table_bytes(df, self.path)
         digest = hashlib.sha256(data).hexdigest()
-        record = {"description": self.description, "identity": identity, "details": details}
-        record = _up_to_date(_as_json(record)) | {"sha256": digest, "rows": len(df)}
+        given = {"description": self.description, "identity": identity, "details": details}
+        record = _up_to_date(_as_json(given)) | {"sha256": digest, "rows": len(df)}
         with _turn_in(self.path.parent):
             for path in _names(self._first_choice):
                 if _obstacle(path, self.description):
@@ -356,5 +356,5 @@ def run_plan(
     answers = ask(plan.requests, model, **options)
     summary = answers.summary
     table = table_of(plan, model, answers.replies, summary)
-    path = output and output.save(table, summary, _identity_of(plan, summary))
+    path = output.save(table, summary, _identity_of(plan, summary)) if output else None
     return Run(table, summary, path)

@@ -95,7 +95,7 @@ def name_wordings(runs: Sequence[Questions]) -> list[str]:
         else:
             groups.append([run])
     fixed = [_fixed_words(runs[group[0]]) for group in groups]
-    names = {}
+    names: dict[int, str] = {}
     for number, (group, words) in enumerate(zip(groups, fixed, strict=True), 1):
         own = [word for word in words if sum(word in each for each in fixed) == 1]
         names |= dict.fromkeys(group, f"“{' '.join(own[:3])}”" if own else str(number))

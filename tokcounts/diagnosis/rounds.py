@@ -10,6 +10,7 @@ import itertools
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from random import Random
 from typing import NamedTuple
 
@@ -136,21 +137,28 @@ class Rounds:
             self._ask(posed)
             yield stage
 
+    @cached_property
+    def _arms(self) -> list[Arm]:
+        """The arms that the model can take. A server tells only once it has been asked."""
+        question = self.probe.draw(self.probe.levels[0], Random(self.seed))
+
+        def takes(arm: Arm) -> bool:
+            return self.tokenizer is not None and self.allows(
+                self._pose([question], arm)[0].request
+            )
+
+        return [arm for arm in self.probe.arms if arm.cut is None or takes(arm)]
+
     def _in_every_arm(self, questions: Sequence[object]) -> list[dict[Arm, Trial]]:
-        """Each question's trials: the plain one, and those that differ from it and can be asked."""
-
-        def differs(plain: Request, other: Request) -> bool:
-            is_possible = other.cut is None or (self.tokenizer is not None and self.allows(other))
-            return is_possible and is_changed(plain, other, self.tokenizer)
-
-        arms = self.probe.arms
+        """Each question's trials: the plain one, and those that differ from it."""
         return [
             {
                 arm: trial
-                for arm, trial in zip(arms, trials, strict=True)
-                if arm.kind == "plain" or differs(trials[0].request, trial.request)
+                for arm, trial in zip(self._arms, trials, strict=True)
+                if arm.kind == "plain"
+                or is_changed(trials[0].request, trial.request, self.tokenizer)
             }
-            for trials in zip(*(self._pose(questions, arm) for arm in arms), strict=True)
+            for trials in zip(*(self._pose(questions, arm) for arm in self._arms), strict=True)
         ]
 
     def _test_levels(self, exposed: bool) -> list[int]:

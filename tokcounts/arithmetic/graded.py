@@ -61,11 +61,11 @@ Problem = tuple[int, int]
 class Sums(GradedProbe):
     """One operation on two numbers of the same length."""
 
-    axis, levels, arms = "digits", (*range(1, 24), *range(24, 49, 2)), ARMS
+    axis, levels = "digits", (*range(1, 24), *range(24, 49, 2))
 
-    def __init__(self, operation: str = "addition") -> None:
+    def __init__(self, operation: str = "addition", arms: Sequence[Arm] = ARMS) -> None:
         self.name, self._apply = operation, formatting.get_operation(operation).apply
-        self.exposure = _EXPOSURES[operation]
+        self.exposure, self.arms = _EXPOSURES[operation], arms
 
     def draw(self, level: int, rng: Random) -> Problem:
         a, b = (rng.randrange(10 ** (level - 1), 10**level) for _ in range(2))

@@ -84,6 +84,9 @@ def count_points(observations: Iterable[Observation]) -> list[Point]:
     return [Point(at, counts[at, True], counts[at, True] + counts[at, False]) for at in levels]
 
 # %% ../../nbs/diagnosis/01_breaking_point.ipynb #1fd3d328
+_CLIFF = 0.7  # a fall of so much, from one level to the next, is a step
+
+
 class Fit:
     """How likely each curve is, given the `observations` at some of the `levels`."""
 
@@ -93,7 +96,7 @@ class Fit:
         counted = [seen for seen in observations if seen.counts]
         self.points = count_points(counted)
         self.levels = tuple(sorted({*levels, *(point.level for point in self.points)}))
-        self._curves = _curves(self.levels, chance)
+        self._curves, self._chance = _curves(self.levels, chance), chance
         effect = design_effect([seen.right for seen in counted], counted)
         logs = np.zeros((len(_CLOSENESS), *self._curves.accuracy.shape[1:]), np.float32)
         for level, right, n in self.points:
@@ -117,6 +120,9 @@ class Fit:
         easiest, hardest = self.points[0].level, self.points[-1].level
         if not easiest <= estimate <= hardest:
             return BreakingPoint("below_range" if estimate < easiest else "above_range")
+        for (before, upper), (after, lower) in itertools.pairwise(self.curve().items()):
+            if upper - lower > _CLIFF * (1 - self._chance):  # nothing shows where in between
+                low, high = min(low, before), max(high, after)
         low, high = math.floor(low * 10) / 10, math.ceil(high * 10) / 10
         return BreakingPoint("found", round(estimate, 1), low, high)
 

@@ -38,7 +38,8 @@ from ..probing.identity import IDENTITY, RUN, label_runs
 from ..probing.runs import Output, Plan
 from ..querying.models import load_models
 from ..querying.records import Backend
-from ..querying.runner import Estimate, Session, describe, warn_of
+from ..querying.runner import Estimate, Session
+from ..querying.summaries import describe, warn_of
 from ..retrieval.graded import KEY_PROBES
 
 # %% ../../nbs/diagnosis/12_diagnose.ipynb #6242afb2
@@ -150,7 +151,7 @@ def _probe(given: str | GradedProbe, filler: StrPath | None = None) -> GradedPro
     return _PROBES[given](filler) if given in KEY_PROBES else _PROBES[given]()
 
 
-def _check_budget(budget: int) -> None:
+def check_budget(budget: int) -> None:
     if check_count("budget", budget, 0, _BUDGETS[1]) < _BUDGETS[0]:
         raise InputError(
             f"A budget of {budget} requests is too small to say anything. It takes at least "
@@ -273,7 +274,7 @@ def diagnose(
         diagnosis = _of_results(results)
     else:
         budget = DEFAULT_BUDGET if budget is None else budget
-        _check_budget(budget)
+        check_budget(budget)
         check_count("seed", seed)
         chosen = [_probe(one, filler) for one in _listed("addition" if probes is None else probes)]
         if filler is not None and not any(probe.name in KEY_PROBES for probe in chosen):

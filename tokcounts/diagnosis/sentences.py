@@ -148,8 +148,8 @@ def limits_of(finding: Finding) -> list[str]:
         found.append("A pattern suggests the tokens and doesn't prove it: the text changed too.")
     if finding.exposure and verdict.arms and "aligned" not in kinds:
         found.append(
-            "The same text wasn't tried in other tokens. That takes a model that accepts token "
-            "ids, and a tokenizer whose cuts aren't aligned already."
+            "The same text wasn't tried in other tokens. A full diagnosis does that where "
+            "the model accepts token ids, and its cuts aren't aligned already."
         )
     if "aligned" in kinds and verdict.evidence != "ids":
         found.append(

@@ -33,12 +33,15 @@ def _has_pattern(exposed: Sequence[Pair], others: Sequence[Pair], rewrites: int)
     if not ours.helps or ours.size <= theirs.size:
         return False
     short, long = (fmean(seen.level or 0 for seen, _ in group) for group in (exposed, others))
-    only_exposed_fail = 0 < 2 * short <= long and ours.first < 0.65 and theirs.first > 0.8
+    fail_far_earlier = 0 < 2 * short <= long and ours.first < theirs.first
+    catch_up = (
+        ours.low > theirs.high and ours.second > max(theirs.first, theirs.second) - WORTH_HAVING
+    )
     return (
         # The two tests share the risk of a false alarm.
         odds_p_value(ours, theirs) * rewrites < ALPHA * 0.8
         or overtaking_p_value(ours, theirs) * rewrites < ALPHA * 0.02
-        or (only_exposed_fail and ours.low > 0.2 and ours.second > theirs.first - WORTH_HAVING)
+        or (fail_far_earlier and catch_up)
     )
 
 # %% ../../nbs/diagnosis/03_verdict.ipynb #4e788c04

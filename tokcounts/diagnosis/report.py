@@ -24,19 +24,16 @@ from ..querying.prompts import encode_prompt
 from ..tokens.tokenizing import Tokenizer, load_tokenizer, token_text
 
 # %% ../../nbs/diagnosis/11_report.ipynb #2d35add7
-_VERDICTS = {
-    "tokens": "the tokens",
-    "format": "the format",
-    "no_effect": "neither tokens nor format",
-    "inconclusive": "can't tell",
-}
+def _in_short(finding: Finding) -> str:
+    """The verdict in a word or two; none for a probe that has no verdict."""
+    word, evidence, *_ = finding.verdict
+    hedge = ", probably" if evidence == "pattern" else ""
+    return word.replace("_", " ") + hedge if finding.exposure else ""
 
 
 def _summary(finding: Finding) -> str:
-    word, warnings = finding.verdict.word, warnings_of(finding)
-    badge = (
-        f' <span class="tc-badge {word}">Why: {_VERDICTS[word]}</span>' if finding.exposure else ""
-    )
+    word, warnings, badge = finding.verdict.word, warnings_of(finding), _in_short(finding)
+    badge = badge and f' <span class="tc-badge {word}">Verdict: {badge}</span>'
     lines = "".join(
         f'<p class="{"tc-warning" if line in warnings else ""}">{escape(line)}</p>'
         for line in sentences_of(finding)
@@ -46,7 +43,12 @@ def _summary(finding: Finding) -> str:
 # %% ../../nbs/diagnosis/11_report.ipynb #7832d746
 def _table(rows: Iterable[Sequence[str]], header: Sequence[str] = (), look: str = "") -> str:
     head = "".join(f"<th>{escape(name)}</th>" for name in header)
-    body = "".join("<tr>" + "".join(f"<td>{escape(cell)}</td>" for cell in row) for row in rows)
+    body = ""
+    for row in rows:  # on a phone the cells are stacked, and each shows its own label
+        cells = itertools.zip_longest(header, row, fillvalue="")
+        body += "<tr>" + "".join(
+            f'<td data-label="{name}">{escape(cell)}</td>' for name, cell in cells
+        )
     return f'<div class="tc-scroll"><table class="{look}"><tr>{head}{body}</table></div>'
 
 
@@ -59,18 +61,11 @@ def _side_by_side(findings: Sequence[Finding]) -> str:
         )
         verdict = finding.verdict
         best = f"{verdict.best.arm.words}: {best}".removesuffix(": –") if verdict.best else best
-        why = _VERDICTS[verdict.word] if finding.exposure else "–"
-        return [
-            title(finding),
-            plain,
-            exposed,
-            best,
-            why + ("" if finding.is_complete else " (unfinished)"),
-        ]
+        word = (_in_short(finding) or "–") + ("" if finding.is_complete else " (unfinished)")
+        return [title(finding), word, plain, exposed, best]
 
-    return _table(
-        map(row, findings), ["", "Breaks at", "On exposed questions", "In the best format", "Why"]
-    )
+    header = ["", "Verdict", "Breaks at", "On exposed questions", "In the best format"]
+    return _table(map(row, findings), header, "tc-stacked")
 
 # %% ../../nbs/diagnosis/11_report.ipynb #8f38c8c6
 _LONGEST = 400  # characters of a prompt or a reply
@@ -187,7 +182,7 @@ def _examples(findings: Sequence[Finding], room: int) -> str:
 
 # %% ../../nbs/diagnosis/11_report.ipynb #9b2c967c
 _INTRODUCTION = (
-    "A model reads text in pieces called tokens, and may see 8365772 as 836|577|2. Each model "
+    "A model reads text in pieces called tokens, and may cut 8365772 into 836|577|2. Each model "
     "here was asked the same questions in several ways, to see whether its mistakes come from "
     "those pieces or from how the text is written. It <b>breaks</b> where it is right half the "
     "time, guessing aside. Brackets hold 95% intervals, and a point is one percent of the answers."

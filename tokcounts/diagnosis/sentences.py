@@ -30,7 +30,7 @@ def breaks(fit: Fit, unit: str | None) -> str:
 def _breaking_sentences(finding: Finding) -> list[str]:
     best = finding.verdict.best
     openings = {
-        "plain": "It",
+        "plain": "Where the tokens line up, it" if "exposed" in finding.fits else "It",
         "exposed": f"When {finding.exposure}, it",
         "best": f"With {best.arm.words if best else ''}, it",
     }

@@ -34,6 +34,7 @@ website:
           - { section: Local models, contents: querying/local/*.ipynb }
           - { section: Probing, contents: probing/*.ipynb }
           - { section: Atlas, contents: atlas/*.ipynb }
+          - { section: Checking tokenizers, contents: checking/*.ipynb }
           - { section: Arithmetic, contents: arithmetic/*.ipynb }
           - { section: "Arithmetic: asking", contents: arithmetic/asking/*.ipynb }
           - { section: "Arithmetic: reading", contents: arithmetic/reading/*.ipynb }
@@ -44,6 +45,7 @@ website:
           - { section: "Retrieval: scoring", contents: retrieval/scoring/*.ipynb }
           - { section: "Logs of other tools", contents: logs/*.ipynb }
           - { section: Any probe, contents: probes/*.ipynb }
+          - { section: Diagnosis, contents: diagnosis/*.ipynb }
           - { section: Export, contents: export/*.ipynb }
           - { section: Command line, contents: cli/*.ipynb }
 

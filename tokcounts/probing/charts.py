@@ -390,7 +390,8 @@ def lines(
     table["_place"] = nudge + (steps if x.tick else table[x.column].to_numpy(float))
     lowest = table.reindex(columns=["low", "worst_case", "guess_rate"]).fillna(1).min().min()
     floor = max(math.floor(lowest * 10 - 1e-9) / 10, 0)
-    upright = (f"Mean {chart.measure}", None) if chart.measure else (measure, (floor - 0.01, 1.01))
+    y_label = f"Mean {chart.measure}" if chart.measure else measure
+    limits = None if chart.measure else (floor - 0.01, 1.01)
 
     def draw(ax: Any, rows: pd.DataFrame) -> None:
         for _, line in rows.groupby("_order"):
@@ -399,7 +400,7 @@ def lines(
             ax.set_xticks(values.index, map(x.tick, values[x.column]))
         else:
             ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
-        _mark_axes(ax, x, *upright, steps=7)
+        _mark_axes(ax, x, y_label, limits, steps=7)
 
     panels = split(table, panel_keys, chart.style)
     return draw_panels(chart, panels, draw, legend, panel_size, sharey=True)

@@ -129,8 +129,8 @@ def _test_items(pairs: pd.DataFrame, of: str = "accuracy") -> dict[str, Any]:
     gains = (second - first).round(12)
     counts = {
         "pairs": len(gains),
-        f"first_{of}": pd.Series(first).mean(),
-        f"second_{of}": pd.Series(second).mean(),
+        f"first_{of}": first.mean() if len(gains) else np.nan,
+        f"second_{of}": second.mean() if len(gains) else np.nan,
         "only_first": (gains < 0).sum(),
         "only_second": (gains > 0).sum(),
     }
@@ -145,7 +145,7 @@ def _test_items(pairs: pd.DataFrame, of: str = "accuracy") -> dict[str, Any]:
     return counts | dict(zip(_NO_TEST, [(second - first).mean(), *result, name], strict=True))
 
 # %% ../../nbs/probing/05_comparison.ipynb #842c6dd2
-def _compare_items(pairs: pd.DataFrame, of: str = "accuracy") -> dict[str, Any]:
+def _compare_items(pairs: pd.DataFrame, /, of: str = "accuracy") -> dict[str, Any]:
     real = pairs[~pairs["_same"]]
     worst, best = real.groupby("_item")[["_worst", "_best"]].mean().mean()
     return _test_items(real[real["_score"].notna()], of) | {
@@ -186,7 +186,7 @@ def _test_clusters(rows: pd.DataFrame, of: str = "accuracy") -> dict[str, Any]:
     return counts | dict(zip(_NO_TEST, [second - first, *result, "clustered t"], strict=True))
 
 
-def _compare_clusters(rows: pd.DataFrame, of: str = "accuracy") -> dict[str, Any]:
+def _compare_clusters(rows: pd.DataFrame, /, of: str = "accuracy") -> dict[str, Any]:
     real = rows[~rows["_same"]]
     whole = _balance(real[real["_worst"].notna()])
     weights, worst, best = whole["_weight"], whole["_worst"], whole["_best"]

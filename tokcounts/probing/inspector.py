@@ -31,6 +31,7 @@ class _Menu:
     """A dropdown of a column's values. Its value is their position, or `_ALL`."""
 
     def __init__(self, name: str, column: pd.Series | pd.DataFrame) -> None:
+        self.codes: NDArray[Any]
         if isinstance(column, pd.DataFrame):
             flags = column.loc[:, column.any()]
             self.codes, found = flags.to_numpy(bool), list(flags.columns)

@@ -135,7 +135,12 @@ ARITHMETIC = _ArithmeticConditions(
 )
 
 # %% ../../../nbs/arithmetic/display/00_conditions.ipynb #19320cb7
-_DEFAULTS: dict[str, Any] = {"operation": "addition", "with_equals": True, FORMAT: "nosep"}
+_DEFAULTS: dict[str, Any] = {
+    "operation": "addition",
+    "with_equals": True,
+    "chat": True,
+    FORMAT: "nosep",
+}
 
 
 def scored(df: pd.DataFrame, parser: str | None = None) -> pd.DataFrame:

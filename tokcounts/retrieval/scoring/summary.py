@@ -234,7 +234,7 @@ def _side_by_side(table: pd.DataFrame, ks: Sequence[int]) -> pd.DataFrame:
     """A table of `accuracy_at_k` as text, with a row for each group."""
 
     def cell(accuracy: float, low: float, high: float) -> str:
-        return "-" if math.isnan(accuracy) else f"{accuracy:6.1%} ({low:.0%} to {high:.0%})"
+        return "-" if math.isnan(accuracy) else f"{accuracy:.1%} ({low:.0%} to {high:.0%})"
 
     fewest = table[table["k"] == min(ks)]
     shown = fewest.loc[:, :"k"].drop(columns="k")
@@ -253,11 +253,11 @@ def _side_by_side(table: pd.DataFrame, ks: Sequence[int]) -> pd.DataFrame:
     return shown
 
 # %% ../../../nbs/retrieval/scoring/03_summary.ipynb #4e21947b
-def _notes(df: pd.DataFrame, replies: dict[str, int]) -> tuple[str, ...]:
+def _notes(df: pd.DataFrame, replies: dict[str, int], left_out: Sequence[str]) -> tuple[str, ...]:
     notes = [
         f"Not scored, {kind}: {replies[kind]:,} of {sum(replies.values()):,} samples. {meaning}."
         for kind, meaning in UNSCORED.items()
-        if replies[kind]
+        if replies[kind] and kind in left_out
     ]
     if dropped := {name for names in df["dropped_settings"].dropna() for name in names.split(",")}:
         notes.append(f"Settings that the model did not honour: {', '.join(sorted(dropped))}.")
@@ -306,6 +306,6 @@ def retrieval_report(
         "accuracy": table_at_k(outcomes, by, list(dict.fromkeys(k))),
         "errors": retrieval_errors(df, by),
         "error_kinds": count_errors(wrong, [], RETRIEVAL),
-        "notes": (*fields["notes"], *_notes(df, fields["replies"])),
+        "notes": (*fields["notes"], *_notes(df, fields["replies"], outcomes.left_out)),
     }
     return _RetrievalReport(**fields)

@@ -87,6 +87,10 @@ def _subjects(
         if not (own := backend._tc_tokenizer()):
             raise InputError(f"{backend.name} has no tokenizer to check.")
         return [*named, own], None
+    if os.path.isfile(
+        os.path.join(folder := str(model).removeprefix("hf:"), "adapter_config.json")
+    ):
+        model = load_model(f"hf:{folder}", **loading)._tc_tokenizer()  # perhaps its base model's
     own, server = load_tokenizer(model, **loading), None
     if "base_url" in options:
         server = OpenAIModel(own.name, **options)

@@ -196,18 +196,42 @@ def pipeline_of(built: Any) -> Any:
     return pipeline
 
 
+_DECIDING = [
+    "*config.json",
+    "*token*.json",
+    "vocab.*",
+    "merges.txt",
+    "*.model",
+    "tekken.json",
+    "*template*",
+]
+
+
+def folder_key(folder: Path) -> list[object]:
+    """All that decides what transformers makes of the tokenizer in `folder`."""
+    paths = sorted({path for name in _DECIDING for path in folder.glob(name) if path.is_file()})
+    hashes = [(path.name, hashlib.sha256(path.read_bytes()).hexdigest()) for path in paths]
+    return [hashes, version("transformers"), version("tokenizers")]
+
+
 def auto_pipeline(source: str, revision: str | None = None, trusted: bool = False) -> Any:
     """The pipeline of `auto_tokenizer(source)`."""
     build = functools.cache(lambda: pipeline_of(auto_tokenizer(source, revision, trusted)))
-    if trusted or Path(source).is_dir():
+    if trusted:
         return build()
+
+    def saved() -> bytes:
+        return str(build().to_str()).encode()
+
+    if Path(source).is_dir():
+        return kept(folder_key(Path(source)), saved, tokenizers.Tokenizer.from_buffer)
     if not _snapshot(source, revision, complete=True):
         build()  # which fetches the files
     if not (folder := _snapshot(source, revision, complete=True)):
         return build()
     files = sorted(file.name for file in folder.iterdir() if file.suffix != ".safetensors")
     key: list[object] = [source, folder.name, files, version("transformers"), version("tokenizers")]
-    return kept(key, lambda: build().to_str().encode(), tokenizers.Tokenizer.from_buffer)
+    return kept(key, saved, tokenizers.Tokenizer.from_buffer)
 
 # %% ../../nbs/tokens/01_hub.ipynb #8ef07754
 def tokenizer_file(repo: str, revision: str | None = None) -> str:

@@ -17,7 +17,7 @@ import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, TypeAlias
 
 import tiktoken
 import tokenizers
@@ -358,7 +358,8 @@ def _wrap(name: str, source: str, revision: str | None, inner: Any) -> Tokenizer
     return kind(name, source, revision, inner)
 
 # %% ../../nbs/tokens/02_tokenizing.ipynb #800e77dd
-class Views(NamedTuple):
+@dataclasses.dataclass(frozen=True, eq=False)
+class Views:
     """What the files of a model make of its tokenizer, and what transformers does."""
 
     folder: Path
@@ -419,13 +420,13 @@ def _compare_views(loader: PipelineTokenizer, folder: Path, trusted: bool) -> Vi
         loader.name, loader._source, loader._revision, _with_loaders_tokens(inner, loader, folder)
     )
     if not (found := differences(parsing(file), parsing(loader), samples_for(file), most=1)):
-        return views._replace(file=file)
+        return dataclasses.replace(views, file=file)
     settings = own_files.tokenizer_settings(folder)
     reason = None
     if not is_sentencepiece:
         reason = own_files.documented_reason(settings, file.encode, loader.encode, trusted=trusted)
     plainest = min(found, key=lambda one: not one.text.isascii())
-    return views._replace(file=file, difference=plainest, reason=reason)
+    return dataclasses.replace(views, file=file, difference=plainest, reason=reason)
 
 # %% ../../nbs/tokens/02_tokenizing.ipynb #e5e362b8
 def _mended_hf(tokenizer: Tokenizer, folder: Path, trusted: bool) -> Any:

@@ -5,16 +5,46 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../../nbs/querying/local/14_changed_prompts.ipynb #ae5bffbd
-from ...base.exceptions import InputError
-from ..prompts import encode_continuation, encode_prompt
-from ..records import Request
-from ...tokens.tokenizing import Tokenizer, views_of
+# %% ../../../nbs/querying/local/14_changed_prompts.ipynb #b8740e0b
+import functools
+import re
 
-# %% ../../../nbs/querying/local/14_changed_prompts.ipynb #f72a1288
+from ...base.exceptions import InputError
+from ..prompts import encode_continuation, encode_prompt, prompt_text
+from ..records import Message, Request, prompt_texts
+from ...tokens.hub import folder_key, kept
+from ...tokens.tokenizing import Tokenizer, Views, parsing, views_of
+
+# %% ../../../nbs/querying/local/14_changed_prompts.ipynb #dafb8fe2
+@functools.lru_cache(maxsize=256)
+def _frame(views: Views, roles: tuple[str, ...]) -> str:
+    def render() -> bytes:
+        messages = [Message(role, f"MESSAGE{i}HERE") for i, role in enumerate(roles)]
+        return prompt_text(views.loader, messages).encode()
+
+    return kept([*folder_key(views.folder), roles], render, bytes.decode)
+
+
+def _likely_texts(views: Views, request: Request) -> set[str]:
+    """The prompt's text, both if the template trims messages and if it doesn't."""
+    if isinstance(request.prompt, str):
+        return {request.prompt}
+    frame, texts = _frame(views, tuple(role for role, _ in request.prompt)), prompt_texts(request)
+
+    def filled(trim: bool) -> str:
+        contents = [text.strip() for text in texts] if trim else texts
+        return re.sub(r"MESSAGE(\d+)HERE", lambda place: contents[int(place[1])], frame)
+
+    return {filled(False), filled(True)}
+
+# %% ../../../nbs/querying/local/14_changed_prompts.ipynb #1347f7a6
 def _ids(tokenizer: Tokenizer, request: Request) -> tuple[list[int], list[int]]:
     prompt = encode_prompt(tokenizer, request)
     return prompt.ids, encode_continuation(tokenizer, prompt.text, request.expected or "")
+
+
+def _empty(tokenizer: Tokenizer) -> list[int]:
+    return tokenizer.encode("", add_special_tokens=True)
 
 
 def differs_from_loader(tokenizer: Tokenizer, request: Request) -> bool:
@@ -24,6 +54,12 @@ def differs_from_loader(tokenizer: Tokenizer, request: Request) -> bool:
     if views.file is not tokenizer and not views.has_other_template:
         return False
     try:
+        if not views.has_other_template:
+            ours, theirs = parsing(tokenizer), parsing(views.loader)
+            texts = [text + (request.expected or "") for text in _likely_texts(views, request)]
+            same_start = _empty(tokenizer) == _empty(views.loader)
+            if same_start and all(ours(text) == theirs(text) for text in texts):
+                return False
         return _ids(tokenizer, request) != _ids(views.loader, request)
     except InputError:  # at least one of them refuses it
         return True

@@ -50,6 +50,10 @@ def _entangled(outcomes: Outcomes, contrast: Contrast) -> list[str]:
 
     def disjoint(name: str) -> bool:
         one, other = first[name], second[name]
+        if conditions.followers.get(name) == column and all(
+            same_values(side[name], side[column]).all() for side in (first, second)
+        ):
+            return False  # it only moves with its leader
         return not one.isin(other.dropna()).any() and not (one.hasnans and other.hasnans)
 
     fixed = (column, *conditions.always_held)

@@ -28,10 +28,13 @@ _Line = dict[str, Any]
 
 
 def _requests(line: _Line) -> list[list[Any]]:
-    requests = line["arguments"]
-    if isinstance(requests, dict):  # older releases wrote lists
-        return [list(requests[f"gen_args_{i}"].values()) for i in range(len(requests))]
-    return list(requests)
+    return [_in_order(request, "arg") for request in _in_order(line["arguments"], "gen_args")]
+
+
+def _in_order(given: Any, name: str) -> list[Any]:
+    if isinstance(given, dict):
+        return [given[f"{name}_{i}"] for i in range(len(given))]
+    return list(given)  # as older releases wrote it
 
 
 def _prompt(line: _Line) -> str | tuple[Message, ...]:

@@ -28,7 +28,7 @@ def _column(prefix: str, name: str) -> str:
 
 def _sort_metrics(log: Log) -> tuple[list[str], list[str]]:
     """The metrics that say right or wrong, and those that are other numbers."""
-    found = defaultdict(list)
+    found: dict[str, list[float]] = defaultdict(list)
     for entry in log.entries:
         for metric, (value, _) in entry.marks.items():
             found[metric] += [] if value is None else [value]

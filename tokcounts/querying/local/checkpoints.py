@@ -147,6 +147,11 @@ class Checkpoint:
         self.trusted = trusted  # whether its own Python code may run
         if self.is_folder and revision is not None:
             raise InputError(f"{name} is a folder, and only a model on the hub has revisions.")
+        if user_path(name).is_file():
+            raise InputError(
+                f"{name} is a file, and a model is a folder or a hub id. "
+                "A GGUF file runs in llama-server, with openai:NAME and --base-url."
+            )
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Another machine gets the same commits, and looks for the files itself."""

@@ -8,6 +8,7 @@ __all__ = []
 # %% ../../nbs/cli/00_main.ipynb #e408bce5
 import argparse
 import importlib
+import io
 import os
 import re
 import signal
@@ -104,6 +105,8 @@ def _as_command() -> Iterator[None]:
 def main(argv: Sequence[str] | None = None) -> int:
     """Run the `tokcounts` command, and return its exit status."""
     argv = sys.argv[1:] if argv is None else argv
+    if isinstance(sys.stdout, io.TextIOWrapper):  # its encoding may be ASCII
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         parser = build_parser(argv[0] if argv else None)
         args = _parse(parser, argv)

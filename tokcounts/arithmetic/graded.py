@@ -54,6 +54,7 @@ _EXPOSURES = {
     "subtraction": "the difference is cut unlike its operands",
     "multiplication": "the product is cut unlike its factors",
 }
+_LEVELS = (*range(1, 24), *range(24, 49, 2))
 _SHOTS = 4
 Problem = tuple[int, int]
 
@@ -61,11 +62,16 @@ Problem = tuple[int, int]
 class Sums(GradedProbe):
     """One operation on two numbers of the same length."""
 
-    axis, levels = "digits", (*range(1, 24), *range(24, 49, 2))
+    axis = "digits"
 
-    def __init__(self, operation: str = "addition", arms: Sequence[Arm] = ARMS) -> None:
+    def __init__(
+        self,
+        operation: str = "addition",
+        arms: Sequence[Arm] = ARMS,
+        levels: Sequence[int] = _LEVELS,
+    ) -> None:
         self.name, self._apply = operation, formatting.get_operation(operation).apply
-        self.exposure, self.arms = _EXPOSURES[operation], arms
+        self.exposure, self.arms, self.levels = _EXPOSURES[operation], arms, levels
 
     def draw(self, level: int, rng: Random) -> Problem:
         a, b = (rng.randrange(10 ** (level - 1), 10**level) for _ in range(2))

@@ -10,7 +10,7 @@ import sys
 import tempfile
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from .diagnose import ask_options, tell
 from .options import add_model_arguments, model_from, run_and_report
@@ -148,14 +148,15 @@ _BUDGET = 280
 
 
 def _diagnose(model: Backend, args: argparse.Namespace, finished: Run | None) -> int:
-    """Diagnose addition after the `finished` experiment, or estimate that. Returns the exit status."""
+    """Diagnose addition after the `finished` experiment, or estimate that. Returns the status."""
     from tokcounts.arithmetic.graded import ARMS, Sums
     from tokcounts.diagnosis.diagnose import diagnose
 
     if args.budget is None and not model.free:
         print("A diagnosis would cost more, so it takes --budget N.", file=sys.stderr)
         return 0
-    probe, options = Sums(arms=ARMS[:2]), ask_options(args) | {"budget": args.budget or _BUDGET}
+    probe = Sums(arms=ARMS[:2], levels=range(1, 13))
+    options: dict[str, Any] = ask_options(args) | {"budget": args.budget or _BUDGET}
     print(flush=True)
     if finished is None or finished.path is None:
         print(diagnose(model, probe, dry_run=True, **options))

@@ -27,7 +27,7 @@ def _stops(request: Request, prompt: Prompt) -> tuple[str, ...]:
     stops = tuple(stop for stop in (*request.stop, prompt.end_of_turn) if stop)
     return stops or (("\n",) if isinstance(request.prompt, str) else ())
 
-# %% ../../../nbs/querying/local/07_likelihood.ipynb #4833bcc2
+# %% ../../../nbs/querying/local/07_likelihood.ipynb #152789d0
 Tokens = tuple[int, ...]
 
 
@@ -37,16 +37,17 @@ class Draft(NamedTuple):
     text: bytes
     stops: tuple[bytes, ...]
     paths: tuple[Tokens, ...]
+    blank: bytes = b""  # what may come before the text, and doesn't count
 
     @property
     def nodes(self) -> set[Tokens]:
         """Each beginning of a path, the empty one included."""
         return {path[:length] for path in self.paths for length in range(len(path) + 1)}
 
-# %% ../../../nbs/querying/local/07_likelihood.ipynb #b677cf34
+# %% ../../../nbs/querying/local/07_likelihood.ipynb #8e832dd6
 def _finishers(draft: Draft, node: Tokens, vocabulary: ModelVocabulary) -> set[int]:
     """The tokens after `node` that end the reply as the right one."""
-    written = b"".join(vocabulary.pieces[id_] for id_ in node)
+    written = b"".join(vocabulary.pieces[id_] for id_ in node).removeprefix(draft.blank)
     complete = written.startswith(draft.text) and not written[len(draft.text) :].strip()
     found = set(vocabulary.end_ids) if complete else set()
     for whole in (draft.text + stop for stop in draft.stops):
@@ -54,41 +55,46 @@ def _finishers(draft: Draft, node: Tokens, vocabulary: ModelVocabulary) -> set[i
             found.update(vocabulary.starting_with(whole[len(written) :]))
     return found
 
-# %% ../../../nbs/querying/local/07_likelihood.ipynb #1cdec29d
-def _right_steps(
-    draft: Draft, vocabulary: ModelVocabulary, outputs: int
-) -> dict[Tokens, tuple[list[int], list[int]]]:
+# %% ../../../nbs/querying/local/07_likelihood.ipynb #bb0ed850
+_Steps = dict[Tokens, tuple[list[int], list[int]]]
+
+
+def _right_steps(draft: Draft, vocabulary: ModelVocabulary, outputs: int) -> _Steps:
     """For each node, the tokens that finish the right reply, and those that lead to another."""
-    nodes = sorted(draft.nodes)
-    steps: dict[Tokens, tuple[list[int], list[int]]] = {}
-    for node in nodes:
+    steps: _Steps = {}
+    for node in sorted(draft.nodes):
         steps[node] = sorted(i for i in _finishers(draft, node, vocabulary) if i < outputs), []
         if node and node[-1] not in steps[node[:-1]][0]:
             steps[node[:-1]][1].append(node[-1])
     return steps
 
 
+def _logprob(steps: _Steps, after: Callable[[Tokens], Logprobs]) -> float:
+    from_here: dict[Tokens, float] = {}
+    for node, (finishing, onward) in reversed(steps.items()):
+        ways = [float(after(node)[id_]) + from_here[*node, id_] for id_ in onward]
+        from_here[node] = float(np.logaddexp.reduce([-np.inf, *ways, *after(node)[finishing]]))
+    return min(from_here[()], 0.0)  # rounding can lift a sum above 1
+
+# %% ../../../nbs/querying/local/07_likelihood.ipynb #00c1b622
 def measure(
     draft: Draft, after: Callable[[Tokens], Logprobs], vocabulary: ModelVocabulary
 ) -> Likelihood | None:
     """The likelihood of `draft`, given the logprobs `after` each node; None if they are NaN."""
     steps = _right_steps(draft, vocabulary, len(after(())))
-    from_here: dict[Tokens, float] = {}
-    for node, (finishing, onward) in reversed(steps.items()):
-        ways = [float(after(node)[id_]) + from_here[*node, id_] for id_ in onward]
-        from_here[node] = float(np.logaddexp.reduce([-np.inf, *ways, *after(node)[finishing]]))
-    if np.isnan(from_here[()]):
+    if np.isnan(logprob := _logprob(steps, after)):
         return None
-
-    logprob, node = min(from_here[()], 0.0), ()  # rounding can lift a sum above 1
+    node: Tokens = ()
     while (preferred := int(after(node)[: len(vocabulary.pieces)].argmax())) in steps[node][1]:
         node = (*node, preferred)
     finishing, onward = steps[node]
     if preferred in finishing:
         return Likelihood(logprob)
-    right = sorted(onward or finishing, key=lambda id_: -after(node)[id_])
-    missed = vocabulary.spell(right[0]) if right else None
-    return Likelihood(logprob, len(node), missed, vocabulary.spell(preferred))
+    blanks = {i for i in steps[()][1] if draft.blank and vocabulary.pieces[i] == draft.blank}
+    right = [id_ for id_ in onward if node or id_ not in blanks] or finishing
+    missed = vocabulary.spell(max(right, key=lambda id_: after(node)[id_])) if right else None
+    position = len(node) - len(blanks.intersection(node[:1]))
+    return Likelihood(logprob, position, missed, vocabulary.spell(preferred))
 
 # %% ../../../nbs/querying/local/07_likelihood.ipynb #2857952f
 @functools.lru_cache(maxsize=16)
@@ -102,7 +108,7 @@ def _margins(tokenizer: Tokenizer) -> tuple[str, str]:
             return found[1], found[2]
     return "", ""
 
-# %% ../../../nbs/querying/local/07_likelihood.ipynb #a5ff5cdc
+# %% ../../../nbs/querying/local/07_likelihood.ipynb #a518dd34
 def _spellings(
     tokenizer: Tokenizer, request: Request, prompt: Prompt, text: str
 ) -> Iterator[Tokens]:
@@ -129,7 +135,12 @@ def draft_of(tokenizer: Tokenizer, request: Request, prompt: Prompt) -> Draft | 
     )
     spell = functools.partial(_spellings, tokenizer, request, prompt)
     stops = _stops(request, prompt)
-    paths = {*spell(text), *spell(text + behind)}
-    paths.update(path[:-1] for stop in stops for path in spell(text + stop))
+    blank = "\n" if prompt.end_of_turn and "\n" not in request.stop and text[:1].strip() else ""
+    paths: set[Tokens] = set()
+    for start in {text, blank + text}:
+        paths.update(spell(start), spell(start + behind))
+        paths.update(path[:-1] for stop in stops for path in spell(start + stop))
     written = b"".join(map(tokenizer.token_bytes, next(spell(text))))  # it may be normalized
-    return Draft(written, tuple(stop.encode() for stop in stops), tuple(sorted(paths)))
+    return Draft(
+        written, tuple(stop.encode() for stop in stops), tuple(sorted(paths)), blank.encode()
+    )

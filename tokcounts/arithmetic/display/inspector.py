@@ -53,7 +53,7 @@ def _row(columns: Mapping[str, Any], position: int) -> Row:
 
 # %% ../../../nbs/arithmetic/display/04_inspector.ipynb #76ccd620
 def _more_of_reply(row: Row) -> str:
-    """The thinking that a server sent apart, and how likely a local model found the right answer."""
+    """The thinking that a server sent apart, and how likely the right answer was."""
     lines = []
     if row.get("reasoning"):
         lines.append((muted("Reasoning"), verbatim(shorten(row["reasoning"], 4000))))

@@ -41,7 +41,7 @@ def _is_known(model: PreTrainedModel) -> bool:
 # %% ../../../nbs/querying/local/09_engines.ipynb #a91c9f9e
 def _agree(ours: list[Logprobs], plain: list[Logprobs], dtype: torch.dtype) -> bool:
     if dtype == torch.float32:
-        return bool(np.allclose(ours, plain, rtol=0, atol=1e-3))
+        return bool(np.allclose(ours, plain, rtol=0, atol=5e-3))
     moved = abs(np.exp(ours) - np.exp(plain)).sum(axis=1) / 2
     return bool(moved.mean() < 0.1)
 

@@ -27,7 +27,7 @@ from ..querying.ledger import open_cache, start_ledger
 from ..querying.records import Backend, Reply, Request
 from ..querying.runner import Estimate, Session, estimate
 
-# %% ../../nbs/diagnosis/08_asking.ipynb #29115085
+# %% ../../nbs/diagnosis/08_asking.ipynb #fc0a6092
 def added_up(before: Mapping[str, Any], now: Mapping[str, Any]) -> dict[str, Any]:
     """Two rounds' summaries as one. Counts and amounts add up; the rest is the later one's."""
 
@@ -40,11 +40,11 @@ def added_up(before: Mapping[str, Any], now: Mapping[str, Any]) -> dict[str, Any
         if name == "cost" and (old is None or new is None):  # unknown, unless the other has one
             return old or new or None
         is_amount = isinstance(new, int | float) and not isinstance(new, bool)
-        return round(old + new, 12) if is_amount else new or old
+        return round(before[name] + new, 12) if is_amount else new or old
 
     return {name: both(name) for name in {**before, **now}}
 
-# %% ../../nbs/diagnosis/08_asking.ipynb #93bbd97c
+# %% ../../nbs/diagnosis/08_asking.ipynb #c5262971
 INTERRUPTED = "It was interrupted."
 
 
@@ -102,12 +102,14 @@ class Case:
         if session.batch:  # each round may take a day
             self._rounds.at_once = self.budget
         name = f"{self.probe.name}, {self.model.name}"
-        options = {"unit": " replies", "file": sys.stderr, "leave": False, "delay": 1}
+        options = dict[str, Any](unit=" replies", file=sys.stderr, leave=False, delay=1)
         with tqdm(total=self.budget, desc=name, disable=not progress, **options) as bar:
             for _ in self._rounds.run():
                 bar.update(len(self._rounds.asked) - bar.n)
                 if self.stopped:
                     return
+        if not self.requests:
+            self.stopped = "Every prompt was beyond the model's context."
 
     def finding(self) -> Finding:
         """What the replies so far show."""

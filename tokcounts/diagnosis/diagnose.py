@@ -5,14 +5,14 @@
 # %% auto #0
 __all__ = ['Diagnosis', 'diagnose']
 
-# %% ../../nbs/diagnosis/12_diagnose.ipynb #a588230c
+# %% ../../nbs/diagnosis/12_diagnose.ipynb #f20e41d1
 import inspect
 import json
 import os
 import re
 import shlex
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from dataclasses import astuple, dataclass, replace
 from datetime import date
 from functools import cached_property, partial
 from importlib.metadata import version
@@ -22,6 +22,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from ..arithmetic.asking.formatting import OPERATIONS
+from ..arithmetic.errors import number_cuts
 from ..arithmetic.graded import Sums
 from ..base.exceptions import InputError, check_count, unknown_choice
 from ..base.files import StrPath, atomic_write, check_writable, user_path
@@ -37,18 +38,19 @@ from ..probing.graded import GradedProbe
 from ..probing.identity import IDENTITY, RUN, label_runs
 from ..probing.runs import Output, Plan
 from ..querying.models import load_models
+from ..querying.prices import Price
 from ..querying.records import Backend
 from ..querying.runner import Estimate, Session
 from ..querying.summaries import describe, warn_of
 from ..retrieval.graded import KEY_PROBES
 
-# %% ../../nbs/diagnosis/12_diagnose.ipynb #6242afb2
+# %% ../../nbs/diagnosis/12_diagnose.ipynb #b5a5c7ed
 def slug(text: str) -> str:
     return re.sub(r"[^\w.+-]+", "_", text.rpartition("/")[2]).strip("_.")[:60]
 
 
 def _report_path(folder: StrPath) -> Path:
-    """Where the report goes. It may replace an earlier report, whose rows stay, and nothing else."""
+    """Where the report goes. It may replace an earlier report, and nothing else."""
     path = user_path(folder) / "report.html"
     check_writable(path)
     if path.exists() and MARK.encode() not in path.read_bytes()[:200]:
@@ -72,7 +74,7 @@ class _Results(NamedTuple):
             self.table, self.summary, identity
         )
 
-# %% ../../nbs/diagnosis/12_diagnose.ipynb #5a3c5342
+# %% ../../nbs/diagnosis/12_diagnose.ipynb #08419001
 @dataclass(frozen=True, repr=False, eq=False)
 class Diagnosis:
     """The outcome of `diagnose`. Print it for the sentences; a notebook shows the report."""
@@ -84,7 +86,7 @@ class Diagnosis:
 
     @property
     def findings(self) -> list[dict[str, Any]]:
-        """For each probe and model, the breaking points and the verdict, as `--json` prints them."""
+        """Each probe and model's breaking points and verdict, as `--json` prints them."""
         return [finding_json(f) | {"sentences": sentences_of(f)} for f in self._findings]
 
     @cached_property
@@ -105,9 +107,8 @@ class Diagnosis:
     def _exit_status(self) -> int:
         if any(finding.stopped == INTERRUPTED for finding in self._findings):
             return 130
-        return int(
-            bool(self._asked or not self._tables) and not all(f.is_complete for f in self._findings)
-        )
+        is_stored = bool(self._tables) and not self._asked
+        return 0 if is_stored or all(finding.is_complete for finding in self._findings) else 1
 
     def _costs(self) -> list[str]:
         return [f"{plan.name}: {describe(summary)}" for plan, _, summary in self._asked]
@@ -132,7 +133,7 @@ class Diagnosis:
         blocks = ([title(finding), *sentences_of(finding)] for finding in self._findings)
         return "\n\n".join("\n".join(map(printable, lines)) for lines in blocks)
 
-# %% ../../nbs/diagnosis/12_diagnose.ipynb #c854c286
+# %% ../../nbs/diagnosis/12_diagnose.ipynb #00f842a3
 DEFAULT_BUDGET, _BUDGETS = 1000, (48, 100_000)
 _PROBES: dict[str, Callable[..., GradedProbe]] = {name: partial(Sums, name) for name in OPERATIONS}
 _PROBES |= KEY_PROBES
@@ -140,7 +141,11 @@ _PROBES |= KEY_PROBES
 
 def _listed(given: Any) -> list[Any]:
     is_one = isinstance(given, str | os.PathLike) or not isinstance(given, Iterable)
-    return list(dict.fromkeys([given] if is_one else given))
+    listed = [given] if is_one else list(given)
+    for one in listed:
+        if not isinstance(one, Hashable):
+            raise InputError(f"Expected a name or a path, not a {type(one).__name__}.")
+    return list(dict.fromkeys(listed))
 
 
 def _probe(given: str | GradedProbe, filler: StrPath | None = None) -> GradedProbe:
@@ -158,36 +163,35 @@ def check_budget(budget: int) -> None:
             f"{_BUDGETS[0]}, and a verdict usually several hundred."
         )
 
-# %% ../../nbs/diagnosis/12_diagnose.ipynb #8b1c018d
+# %% ../../nbs/diagnosis/12_diagnose.ipynb #e832b48d
+def _words_for(name: str, value: Any) -> list[str]:
+    """One of `diagnose`'s arguments, as the command line gives it."""
+    switched_off = {"cache": "--no-cache", "check_truncation": "--no-truncation-check"}
+    flag = "--" + {"probes": "probe", "client": "cluster"}.get(name, name).replace("_", "-")
+    if name in switched_off:
+        return [] if value else [switched_off[name]]
+    if isinstance(value, bool):
+        return [flag] if value else []
+    if name == "extra_body":
+        return [flag, json.dumps(value)]
+    if name == "price":
+        amounts = astuple(value) if isinstance(value, Price) else value
+        return [flag, ",".join(str(amount) for amount in amounts if amount is not None)]
+    named = (v if isinstance(v, os.PathLike) else getattr(v, "name", v) for v in _listed(value))
+    return [word for one in named for word in (flag, str(one))]
+
+
 def command_for(flags: Mapping[str, Any]) -> str:
     """The `tokcounts diagnose` command with these `flags`, which are named as in Python."""
     private = {"endpoint": flags.get("base_url"), "extra_body": flags.get("extra_body")}
     base_url, extra_body = without_secrets(private).values()
     words = ["tokcounts", "diagnose"]
     for name, value in {**flags, "base_url": base_url, "extra_body": extra_body}.items():
-        flag = "--" + {"probes": "probe", "client": "cluster"}.get(name, name).replace("_", "-")
-        if value is None or name == "progress":
-            continue
-        if name in ("cache", "check_truncation"):
-            words += [] if value else ["--no-cache" if name == "cache" else "--no-truncation-check"]
-        elif isinstance(value, bool):
-            words += [flag] if value else []
-        elif name in ("price", "extra_body"):
-            words += [
-                flag,
-                json.dumps(value) if name == "extra_body" else ",".join(map(str, value)),
-            ]
-        else:
-            for one in _listed(value):
-                words += [
-                    flag,
-                    os.fspath(one)
-                    if isinstance(one, os.PathLike)
-                    else str(getattr(one, "name", one)),
-                ]
+        if value is not None and name != "progress":
+            words += _words_for(name, value)
     return shlex.join(words)
 
-# %% ../../nbs/diagnosis/12_diagnose.ipynb #6c542b2f
+# %% ../../nbs/diagnosis/12_diagnose.ipynb #7f9f547b
 def _all_together(estimates: Sequence[Estimate]) -> Estimate:
     def total(name: str) -> Any:
         values = [getattr(one, name) for one in estimates]
@@ -234,16 +238,28 @@ def _ask(cases: Sequence[Case], options: Mapping[str, Any], command: str) -> Dia
     return Diagnosis(findings, [results.table for results in asked], command, asked)
 
 
-def _of_results(results: pd.DataFrame | StrPath | Iterable[StrPath]) -> Diagnosis:
+def _with_tokenizer(df: pd.DataFrame, tokenizer: Any) -> pd.DataFrame:
+    """`df`, with `tokenizer` in the rows that name none."""
+    name = os.fspath(tokenizer) if isinstance(tokenizer, str | os.PathLike) else tokenizer.name
+    if number_cuts.vocabulary(number_cuts.tokenizer_name(name, None)) is None:
+        raise InputError(f"The tokenizer {name} can't be loaded.")
+    own = df.get("tokenizer", pd.Series(index=df.index)).astype(object)
+    return df.assign(tokenizer=own.where(own.notna() & (own != ""), name))
+
+
+def _of_results(results: pd.DataFrame | StrPath | Iterable[StrPath], tokenizer: Any) -> Diagnosis:
     paths = [] if isinstance(results, pd.DataFrame) else _listed(results)
     df = results if isinstance(results, pd.DataFrame) else read_results(paths)
+    if tokenizer is not None:
+        df = _with_tokenizer(df, tokenizer)
     findings = stored_findings(df, lambda name: _probe(name) if name in _PROBES else None)
-    return Diagnosis(findings, [df], command_for({"results": paths}) if paths else "")
+    command = command_for({"results": paths, "tokenizer": tokenizer}) if paths else ""
+    return Diagnosis(findings, [df], command)
 
-# %% ../../nbs/diagnosis/12_diagnose.ipynb #43abf891
+# %% ../../nbs/diagnosis/12_diagnose.ipynb #4c3c7e57
 def diagnose(
     model: str | Backend | Iterable[str | Backend] | None = None,  # one or several
-    probes: str | Iterable[str] | None = None,  # "addition" (the default), "subtraction", ...
+    probes: str | GradedProbe | Iterable[str | GradedProbe] | None = None,  # by default "addition"
     *,
     results: pd.DataFrame | StrPath | Iterable[StrPath] | None = None,  # in place of a model
     budget: int | None = None,  # the most requests for one probe and model; by default 1,000
@@ -261,17 +277,15 @@ def diagnose(
         raise InputError("Give either a model to ask (--model) or stored results (--results).")
     if out is not None and not dry_run:
         _report_path(out)
-    flags = {"probes": probes, "budget": budget, "seed": seed or None, "max_tokens": max_tokens}
-    flags["filler"] = filler
+    flags: dict[str, Any] = {"probes": probes, "budget": budget, "seed": seed or None}
+    flags |= {"max_tokens": max_tokens, "filler": filler}
     if results is not None:
-        given = {**flags, **options, "dry_run": dry_run or None}
-        if unused := [
-            name for name, value in given.items() if value is not None and name != "progress"
-        ]:
+        given = flags | options | {"dry_run": dry_run or None, "progress": None, "tokenizer": None}
+        if unused := [name for name, value in given.items() if value is not None]:
             raise InputError(
                 f"Stored results are diagnosed as they are, so {unused[0]} has no use."
             )
-        diagnosis = _of_results(results)
+        diagnosis = _of_results(results, options.get("tokenizer"))
     else:
         budget = DEFAULT_BUDGET if budget is None else budget
         check_budget(budget)

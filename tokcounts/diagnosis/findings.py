@@ -65,6 +65,8 @@ class Finding:
         verdict = decide(self._in("test"))
         if self.about_token_budget:
             return Verdict("inconclusive", arms=verdict.arms)
+        if verdict.best and verdict.best.gain.size <= 0:  # it repairs some items, and breaks more
+            verdict = verdict._replace(best=None)
         if self.token_mismatch:  # a format that helps on this server still does
             return verdict._replace(word="inconclusive", evidence="none", more_requests=None)
         return verdict

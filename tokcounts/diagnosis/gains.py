@@ -10,6 +10,7 @@ import math
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+import numpy as np
 import scipy
 
 from .observations import Observation, design_effect
@@ -79,7 +80,7 @@ def odds_p_value(exposed: Gain, others: Gain) -> float:
         [round(group.only_second / group.effect), round(group.only_first / group.effect)]
         for group in (exposed, others)
     ]
-    return float(scipy.stats.fisher_exact(table, alternative="greater").pvalue)
+    return float(scipy.stats.fisher_exact(np.array(table), alternative="greater").pvalue)
 
 # %% ../../nbs/diagnosis/02_gains.ipynb #a12f2262
 def overtaking_p_value(exposed: Gain, others: Gain) -> float:
@@ -90,4 +91,4 @@ def overtaking_p_value(exposed: Gain, others: Gain) -> float:
         [round(share * group.pairs / group.effect) for share in (group.second, 1 - group.second)]
         for group in (exposed, others)
     ]
-    return float(scipy.stats.fisher_exact(table, alternative="greater").pvalue)
+    return float(scipy.stats.fisher_exact(np.array(table), alternative="greater").pvalue)

@@ -223,9 +223,9 @@ def _charts(drawn: Iterable[tuple[Finding, str]]) -> str:
 def _limits(findings: Sequence[Finding]) -> str:
     general = "<p>Each finding holds for these prompts, shots and settings. Others may differ.</p>"
     return general + "".join(
-        f"<h3>{escape(title(finding))}</h3><ul>{''.join(f'<li>{escape(t)}</li>' for t in limits)}</ul>"
+        f"<h3>{escape(title(finding))}</h3><ul>{items}</ul>"
         for finding in findings
-        if (limits := limits_of(finding))
+        if (items := "".join(f"<li>{escape(limit)}</li>" for limit in limits_of(finding)))
     )
 
 
@@ -263,5 +263,6 @@ def page(heading: str, body: str) -> str:
         f'<meta http-equiv="Content-Security-Policy" content="{policy}">'
         '<meta name="viewport" content="width=device-width,initial-scale=1">'
         f'<meta name="color-scheme" content="light dark"><title>{escape(heading)}</title>'
-        f'<body style="font-family:system-ui,sans-serif;max-width:60rem;margin:auto;padding:1rem">{body}'
+        '<body style="font-family:system-ui,sans-serif;max-width:60rem;margin:auto;padding:1rem">'
+        + body
     )

@@ -5,12 +5,13 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/diagnosis/07_sentences.ipynb #194bd35c
+# %% ../../nbs/diagnosis/07_sentences.ipynb #6116a0dc
 from .breaking_point import Fit
 from .findings import Finding
 from .gains import Gain
+from .verdict import ArmResult, Verdict
 
-# %% ../../nbs/diagnosis/07_sentences.ipynb #2d28a5b3
+# %% ../../nbs/diagnosis/07_sentences.ipynb #5af882c6
 def amount(value: float, unit: str | None = None) -> str:
     """A level as people write it: a tenth matters at 4 digits, and not at 4,000 tokens."""
     number = f"{value:,.0f}" if value >= 100 or isinstance(value, int) else f"{value:.1f}"
@@ -23,8 +24,14 @@ def breaks(fit: Fit, unit: str | None) -> str:
     if estimate and low and high:
         return f"breaks at {amount(estimate, unit)} ({amount(low)} to {amount(high)})"
     if point.state == "below_range":
-        return f"already fails at {amount(fit.points[0].level, unit)}, the easiest asked"
-    return f"doesn't break up to {amount(fit.points[-1].level, unit)}, the hardest asked"
+        easiest, latest = fit.points[0].level, round(fit.quantile(0.975), 1)
+        said = f"fails at {amount(easiest, unit)}, the easiest asked"
+        if latest <= easiest:
+            return f"already {said}"
+        return f"probably {said}, but may hold up to {amount(latest)}"
+    hardest, earliest = fit.points[-1].level, round(fit.quantile(0.025), 1)
+    said = f"doesn't break up to {amount(hardest, unit)}, the hardest asked"
+    return said if earliest >= hardest else f"probably {said}, but may from {amount(earliest)}"
 
 
 def _breaking_sentences(finding: Finding) -> list[str]:
@@ -36,13 +43,26 @@ def _breaking_sentences(finding: Finding) -> list[str]:
     }
     return [f"{openings[name]} {breaks(fit, finding.axis)}." for name, fit in finding.fits.items()]
 
-# %% ../../nbs/diagnosis/07_sentences.ipynb #f1e5a28a
+# %% ../../nbs/diagnosis/07_sentences.ipynb #8ebbc71d
 def points(gain: Gain) -> str:
     """A gain with its interval, such as "27 points (18 to 36)"."""
     size, low, high = (round(100 * share) for share in (gain.size, gain.low, gain.high))
-    return f"{size} point{'' if size == 1 else 's'} ({low} to {high})"
+    return f"{size} point{'' if abs(size) == 1 else 's'} ({low} to {high})"
 
 
+def _gains(result: ArmResult) -> str:
+    """Such as "commas gain 27 points (18 to 36)", or what they lose if they clearly do."""
+    words, gain = result.arm.words, result.gain
+    if gain.high >= 0:
+        return f"{words} gain {points(gain)}"
+    loss = gain._replace(first=gain.second, second=gain.first, low=-gain.high, high=-gain.low)
+    return f"{words} lose {points(loss)}"
+
+
+def _gains_apart(exposed: Gain, others: Gain, exposure: str) -> str:
+    return f"{points(exposed)} when {exposure}, and {points(others)} otherwise"
+
+# %% ../../nbs/diagnosis/07_sentences.ipynb #e46c129b
 def _why_inconclusive(finding: Finding) -> str:
     verdict = finding.verdict
     if finding.token_mismatch:
@@ -51,34 +71,52 @@ def _why_inconclusive(finding: Finding) -> str:
         )
     if not verdict.arms:
         return "Inconclusive: no other way to put the questions was tested."
-    top = max(verdict.arms, key=lambda result: (result.arm.kind != "placebo", result.gain.high))
-    seen = f"{top.arm.words} gain {points(top.gain)}"
+    top = max(verdict.arms, key=lambda r: (r.gain.helps, r.arm.kind != "placebo", r.gain.high))
+    seen = _gains(top)
     if top.arm.kind == "aligned" and top.gain.helps:
         seen += ", but aren't shown to beat other unusual cuts"
-    return f"Inconclusive: {seen}. About {verdict.more_requests:,} more requests would settle it."
+    if (more := verdict.more_requests) is None:
+        return f"Inconclusive: {seen}. More requests of this kind are unlikely to settle it."
+    return f"Inconclusive: {seen}. About {more:,} more requests would probably settle it."
+
+# %% ../../nbs/diagnosis/07_sentences.ipynb #13548db1
+def _no_effect(verdict: Verdict) -> str:
+    tried = [result for result in verdict.arms if result.arm.kind != "placebo"] or verdict.arms
+    *others, last = (result.arm.words for result in tried)
+    if not others:
+        return f"No effect worth 10 points: {_gains(tried[0])}."
+    said = [f"No effect: {', '.join(others)} and {last} gain less than 10 points, if anything."]
+    said += [f"In fact, {_gains(result)}." for result in tried if result.gain.high < 0][:1]
+    return " ".join(said)
 
 
+def _format(verdict: Verdict, result: ArmResult, exposure: str) -> str:
+    doubt = "Format, though the tokens aren't ruled out"
+    if result.exposed and result.others and result.exposed.size > result.others.high:
+        apart = _gains_apart(result.exposed, result.others, exposure)
+        return f"{doubt}: {result.arm.words} gain {apart}. The first may only be harder."
+    if recut := [one for one in verdict.arms if one.arm.kind == "aligned" and one.gain.helps]:
+        return f"{doubt}: {_gains(result)}, and {_gains(recut[0])}."
+    return f"Format, with no sign that the tokens are why: {_gains(result)}."
+
+# %% ../../nbs/diagnosis/07_sentences.ipynb #f1799067
 def verdict_sentence(finding: Finding) -> str:
     """Whether the tokens are why, with the figure that shows it."""
     verdict, result = finding.verdict, finding.verdict.decisive
     if verdict.word == "no_effect":
-        *others, last = (one.arm.words for one in verdict.arms if one.arm.kind != "placebo")
-        tried = f"{', '.join(others)} and {last}" if others else last
-        return f"No effect: {tried} gain less than 10 points, if anything."
+        return _no_effect(verdict)
     if verdict.word == "inconclusive" or result is None:
         return _why_inconclusive(finding)
-    gains = f"{result.arm.words} gain {points(result.gain)}"
+    gains = _gains(result)
     if finding.exposure is None:
-        return f"{gains.capitalize()}."
+        return f"{gains[0].upper()}{gains[1:]}."
     if verdict.evidence == "ids" and verdict.over_placebo:
         placebo = f"{points(verdict.over_placebo)} over equally unusual cuts"
         return f"Tokens: with the text unchanged, {gains}, and {placebo}."
     if verdict.evidence == "pattern" and result.exposed and result.others:
-        return (
-            f"Tokens, probably: {result.arm.words} gain {points(result.exposed)} when "
-            f"{finding.exposure}, and {points(result.others)} otherwise."
-        )
-    return f"Format, with no sign that the tokens are why: {gains}."
+        apart = _gains_apart(result.exposed, result.others, finding.exposure)
+        return f"Tokens, probably: {result.arm.words} gain {apart}."
+    return _format(verdict, result, finding.exposure)
 
 # %% ../../nbs/diagnosis/07_sentences.ipynb #5c2c7d03
 def warnings_of(finding: Finding) -> list[str]:
@@ -134,7 +172,7 @@ def sentences_of(finding: Finding) -> list[str]:
         )
     return found + _advice(finding) + list(finding.notes)
 
-# %% ../../nbs/diagnosis/07_sentences.ipynb #7b169b4b
+# %% ../../nbs/diagnosis/07_sentences.ipynb #da1f3113
 def limits_of(finding: Finding) -> list[str]:
     """What this finding doesn't show, or shows less well than it seems to."""
     verdict, counts, found = finding.verdict, finding.outcomes, []
@@ -142,8 +180,12 @@ def limits_of(finding: Finding) -> list[str]:
     if levels := sorted(
         {s.level for r in verdict.arms for s, _ in finding.pairs(r.arm) if s.level}
     ):
-        span = f"{amount(levels[0])} to {amount(levels[-1], finding.axis)}"
+        span = amount(levels[-1], finding.axis)
+        span = f"{amount(levels[0])} to {span}" if len(levels) > 1 else span
         found.append(f"The ways of asking were compared at {span}. Elsewhere a gain may differ.")
+    rewrites = sum(result.arm.kind == "rewrite" for result in verdict.arms)
+    if verdict.best and rewrites > 1 and not any(seen.stage for seen in finding.observations):
+        found.append("The best format was chosen and measured on the same rows, which flatters it.")
     if verdict.evidence == "pattern":
         found.append("A pattern suggests the tokens and doesn't prove it: the text changed too.")
     if finding.exposure and verdict.arms and "aligned" not in kinds:
@@ -151,7 +193,7 @@ def limits_of(finding: Finding) -> list[str]:
             "The same text wasn't tried in other tokens. A full diagnosis does that where "
             "the model accepts token ids, and its cuts aren't aligned already."
         )
-    if "aligned" in kinds and verdict.evidence != "ids":
+    if any(result.arm.kind == "aligned" and not result.gain.helps for result in verdict.arms):
         found.append(
             "Aligned cuts that don't help don't clear the tokenizer: the model never saw such "
             "ids in training."

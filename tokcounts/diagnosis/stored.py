@@ -8,6 +8,7 @@ __all__ = []
 # %% ../../nbs/diagnosis/09_stored.ipynb #fe166dfd
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -53,6 +54,16 @@ def _groups(
         yield describe(shared, conditions), rows
 
 
+def _stage(row: Row) -> str | None:
+    """The stage of a diagnosis that asked for the row. A user's own columns may be named alike."""
+    stage = row.get("stage")
+    return stage if row.get("diagnosis") and stage in ("search", "test", "best") else None
+
+
+def _was_exposed(row: Row) -> bool:
+    return _stage(row) is not None and str(row.get("exposed")).lower() == "true"
+
+
 def _mismatch(rows: Sequence[Row]) -> str | None:
     return next((str(row["token_mismatch"]) for row in rows if row.get("token_mismatch")), None)
 
@@ -90,22 +101,23 @@ def _sum_observations(
 ) -> Iterator[Observation]:
     repeats = Counter[tuple[Any, ...]]()
     for row in rows:
-        arm, operands, stage = _arm_of(row), (row["num1"], row["num2"]), row.get("stage")
-        if not row.get("diagnosis"):
-            stage = None  # a column of the user's own
-            if arm.kind != "plain" and _is_as_plain(row, vocabulary):
-                continue
+        arm, operands, stage = _arm_of(row), (row["num1"], row["num2"]), _stage(row)
+        if stage is None and arm.kind != "plain" and _is_as_plain(row, vocabulary):
+            continue
         repeats[arm, operands] += 1  # the second reply in one arm is paired with that in another
         outcome = row["status"] if row.get("status") not in (None, "ok") else row["reply_status"]
         if outcome == "answered":
             outcome = "right" if row["answer_match"] else "wrong"
         answer, question = row["true_answer"], row.get("problem_msg") or str(operands)
+        exposed = _was_exposed(row)  # all there is, if the tokenizer isn't on this machine
+        if vocabulary:
+            exposed = is_cut_unlike_operands(operands, answer, vocabulary.pieces)
         yield Observation(
             (operands, repeats[arm, operands]),
             arm,
             outcome,
             max(row["len1"], row["len2"]),
-            bool(vocabulary and is_cut_unlike_operands(operands, answer, vocabulary.pieces)),
+            exposed,
             row.get("shots") or operands,
             stage,
             Exchanged(
@@ -123,6 +135,7 @@ def _sum_findings(df: pd.DataFrame) -> Iterator[Finding]:
         first, probe = rows[0], Sums(rows[0]["operation"])
         name = number_cuts.tokenizer_name(first.get("tokenizer"), first["model"])
         vocabulary = number_cuts.vocabulary(name)
+        is_assumed = not (first["model"] or first.get("tokenizer"))
         yield Finding(
             first["model"] or "an unnamed model",
             probe.name,
@@ -130,9 +143,12 @@ def _sum_findings(df: pd.DataFrame) -> Iterator[Finding]:
             probe.axis,
             probe.levels,
             exposure=probe.exposure,
-            tokenizer=name if vocabulary else None,
+            tokenizer=name if vocabulary or any(map(_was_exposed, rows)) else None,
             setting=setting,
             token_mismatch=_mismatch(rows),
+            notes=[f"The tokenizer is assumed to be {name}. Name it with --tokenizer."]
+            if is_assumed
+            else [],
         )
 
 # %% ../../nbs/diagnosis/09_stored.ipynb #f2652b84
@@ -146,7 +162,7 @@ def _probe_observation(row: Row, arm: Arm, is_graded: bool) -> Observation:
     seen = Observation(item, arm, outcome, cluster=cluster, exchanged=Exchanged(question, *shown))
     if not is_graded:
         return seen
-    return seen._replace(level=row["level"], exposed=bool(row["exposed"]), stage=row["stage"])
+    return seen._replace(level=row["level"], exposed=_was_exposed(row), stage=_stage(row))
 
 
 def _probe_findings(
@@ -157,7 +173,7 @@ def _probe_findings(
     own = [name for name in conditions.names if name not in ("probe", *conditions.of_runs)]
     for setting, rows in _groups(outcomes.table, conditions, own):
         first = rows[0]
-        probe = probe_named(first["probe"]) if first.get("diagnosis") else None
+        probe = probe_named(first["probe"]) if _stage(first) else None
         names = [describe({name: row[name] for name in own}, conditions) for row in rows]
         arms = {
             name: Arm(name, "plain" if name == names[0] else "rewrite", f"prompts with {name}")
@@ -167,11 +183,13 @@ def _probe_findings(
             _probe_observation(row, arms[name], probe is not None)
             for row, name in zip(rows, names, strict=True)
         ]
-        hardest = first.get("hardest_level")  # if the model's context left some levels out
-        levels = [at for at in probe.levels if at <= (hardest or at)] if probe else []
-        graded = (probe.axis, levels, probe.chance, probe.exposure) if probe else ()
         facts = {"tokenizer": first.get("tokenizer"), "token_mismatch": _mismatch(rows)}
-        yield Finding(first["model"], first["probe"], seen, *graded, setting=setting, **facts)
+        finding = Finding(first["model"], first["probe"], seen, setting=setting, **facts)
+        if probe:
+            hardest = first.get("hardest_level")  # if the model's context left some levels out
+            levels = [at for at in probe.levels if at <= (hardest or at)]
+            finding = replace(finding, axis=probe.axis, levels=levels, chance=probe.chance)
+        yield replace(finding, exposure=probe.exposure if probe else None)
 
 # %% ../../nbs/diagnosis/09_stored.ipynb #9ca5e8af
 def stored_findings(
@@ -184,9 +202,12 @@ def stored_findings(
             "These are results of `evaluate`: see `analyze` for them. For a model's limits in "
             "retrieval, diagnose it with --probe hops or --probe context."
         )
+    if df.empty:
+        raise InputError("These results have no rows.")
     is_sums = layout is layouts.ARITHMETIC_LAYOUT
     findings = list(_sum_findings(df) if is_sums else _probe_findings(df, probe_named))
-    if "diagnosis" not in df and not any(finding.verdict.arms for finding in findings):
+    is_diagnosis = any(seen.stage for finding in findings for seen in finding.observations)
+    if not is_diagnosis and not any(finding.verdict.arms for finding in findings):
         raise InputError(
             "These results have nothing to compare: a diagnosis needs the same items asked plain "
             "and in another way, such as nosep and comma_r2l."

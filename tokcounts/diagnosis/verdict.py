@@ -143,8 +143,10 @@ def decide(observations: Sequence[Observation]) -> Verdict:
         return verdict._replace(word="format")
     if all(result.gain.high < WORTH_HAVING for result in arms):
         return verdict._replace(word="no_effect")
-    # If aligned cuts help, what is still open is whether any unusual cuts would.
-    is_unsure = aligned and aligned.gain.helps and over_placebo
-    open_gains = [over_placebo] if is_unsure and over_placebo else [r.gain for r in arms]
+    open_gains = [result.gain for result in arms if not result.gain.helps]
+    if aligned and aligned.gain.helps:  # what is still open is whether any unusual cuts would
+        open_gains = [over_placebo] if over_placebo else []
+    if all(gain.high < WORTH_HAVING for gain in open_gains):
+        return verdict  # more of the same would show the same
     more = (_times_more(open_gains) - 1) * len(observations)
     return verdict._replace(more_requests=math.ceil(more / 50) * 50)

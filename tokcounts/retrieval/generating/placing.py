@@ -8,7 +8,6 @@ __all__ = []
 # %% ../../../nbs/retrieval/generating/05_placing.ipynb #61aa03b7
 import bisect
 import functools
-import itertools
 import math
 import random
 import sys

@@ -138,7 +138,7 @@ def draw_task(
     if settings.function_name == "fixed":
         key, *helpers = _fixed_names(settings.num_functions, number)
     else:
-        counts = part_counts or [None] * settings.num_functions
+        counts: Sequence[int | None] = part_counts or [None] * settings.num_functions
         key, *helpers = [_random_name(words, settings, count) for count in counts]
     return _write_task([*helpers, key], values, settings)
 

@@ -114,7 +114,7 @@ def _functions(marks: _Marks, answered: Counter[Function], length: int) -> str:
         taken = f" <b>← answered {answered[function]}×</b>" if answered[function] else ""
         depth = f'<span class="tc-muted">{function.start / max(length, 1):.0%}</span>'
         lines.append((f"{_badge(*mark)} {depth}", code + taken))
-    return f'<div><div class="tc-title">Functions, and how far in they start</div>{listing(lines)}</div>'
+    return f'<div><div class="tc-title">Functions, and their depth</div>{listing(lines)}</div>'
 
 # %% ../../../nbs/retrieval/scoring/05_inspector.ipynb #7e3fb5f7
 def _with_bold_literal(text: str, chat: bool) -> str:
@@ -196,6 +196,8 @@ def retrieval_inspector(df: pd.DataFrame) -> Stepper:
     outcomes = retrieval_outcomes(typed_results(df))
     typed = outcomes.table
     columns = [*RETRIEVAL.varying(typed), "forward_references"]
-    menus = {_MENU_NAMES.get(name, name.replace("_", " ")): typed[name] for name in columns}
+    menus: dict[str, pd.Series | pd.DataFrame] = {
+        _MENU_NAMES.get(name, name.replace("_", " ")): typed[name] for name in columns
+    }
     menus |= {"outcome": _outcome(typed), "error kind": _error_kinds(typed)}
     return Stepper(outcomes, menus, lambda at: _view(typed.iloc[at]), rows=df)

@@ -5,10 +5,10 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/checking/01_prompt_ends.ipynb #4c54de62
+# %% ../../nbs/checking/01_prompt_ends.ipynb #0adc48e5
 import itertools
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from .findings import Finding, reading
 from ..querying.prompts import prompt_text
@@ -51,6 +51,21 @@ def count_starts(tokenizer: Tokenizer, ids: Sequence[int]) -> int:
     adds = added_start(tokenizer)
     start = adds[0] if adds else getattr(tokenizer.hf, "bos_token_id", None)
     return len([*itertools.takewhile(lambda token_id: token_id == start, ids)])
+
+# %% ../../nbs/checking/01_prompt_ends.ipynb #330841f3
+def other_start_findings(
+    tokenizer: Tokenizer, view: str, encode: Callable[..., list[int]]
+) -> Iterator[Finding]:
+    """Whether the `view` that has `encode` starts plain text unlike `tokenizer`."""
+    bare, marked = encode("1"), encode("1", add_special_tokens=True)
+    theirs = marked[: marked.index(bare[0])] if {*bare[:1]} & {*marked} else []
+    if theirs == (ours := added_start(tokenizer)):
+        return
+    fault = "missing" if not theirs else "doubled" if ours and theirs == ours * 2 else "unexpected"
+    readings = {"tokenizer": ours + tokenizer.encode("1"), view: marked}
+    shown = {name: reading(tokenizer, ids) for name, ids in readings.items()}
+    message = f"The {view}'s start token for plain text is {fault}."
+    yield Finding(f"{fault} start token", message, "1", shown)
 
 # %% ../../nbs/checking/01_prompt_ends.ipynb #9c98e467
 CONVERSATION = (Message("user", "What is 12+34?"),)

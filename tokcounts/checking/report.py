@@ -5,22 +5,24 @@
 # %% auto #0
 __all__ = ['check']
 
-# %% ../../nbs/checking/03_report.ipynb #9dae66df
+# %% ../../nbs/checking/03_report.ipynb #bb5600d4
 import os
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 from typing import Any
 
 from ..base.exceptions import InputError
+from ..base.files import user_path
 from ..base.style import printable
 from . import servers
 from .findings import Finding, Samples, cut_findings, loader_findings
-from .prompt_ends import prompt_findings
+from .prompt_ends import other_start_findings, prompt_findings
 from ..querying.models import load_model
 from ..querying.prices import Price
 from ..querying.records import Backend
 from ..querying.runner import Session
 from ..querying.server.openai_model import OpenAIModel
+from ..tokens.hub import TOKENIZER_FILES
 from ..tokens.own_files import own_file
 from ..tokens.tokenizing import Tokenizer, load_tokenizer, parsing, samples_for, views_of
 
@@ -58,7 +60,7 @@ class TokenCheck:
         head = [f"Tokenizer:  {self.tokenizer}", f"Compared:   {', '.join(self.views)}"]
         return "\n\n".join(["\n".join(map(printable, head)), *map(str, self.findings), verdict])
 
-# %% ../../nbs/checking/03_report.ipynb #c174f5d6
+# %% ../../nbs/checking/03_report.ipynb #9ec2fccb
 _LOADER_OPTIONS = ("revision", "trust_remote_code")
 
 
@@ -74,29 +76,35 @@ def _served_tokenizer(server: OpenAIModel, loading: dict[str, Any]) -> Tokenizer
     raise InputError(f"{why}. Name it with --tokenizer: a hub id, a folder or a tokenizer file.")
 
 
+def _own_tokenizer(model: Any, loading: dict[str, Any]) -> Tokenizer:
+    folder = user_path(str(model).removeprefix("hf:"))
+    is_adapter = os.path.isfile(folder / "adapter_config.json")
+    if is_adapter and not any((folder / name).is_file() for name in TOKENIZER_FILES):
+        model = load_model(f"hf:{folder}", **loading)._tc_tokenizer()  # its base model's
+    return load_tokenizer(model, **loading)
+
+
 def _subjects(
     model: Any, tokenizer: Any, options: dict[str, Any]
 ) -> tuple[list[Tokenizer], OpenAIModel | None]:
     """The tokenizers to compare, the truest first, and the server if there is one."""
     loading = {name: options.pop(name) for name in _LOADER_OPTIONS if name in options}
-    named = [] if tokenizer is None else [load_tokenizer(tokenizer, **loading)]
     if isinstance(model, Backend) or str(model).startswith("openai:") or model == "dummy":
+        named = [] if tokenizer is None else [load_tokenizer(tokenizer, **loading)]
         backend = load_model(model, **options)
         if isinstance(backend, OpenAIModel):
             return named or [_served_tokenizer(backend, loading)], backend
         if not (own := backend._tc_tokenizer()):
             raise InputError(f"{backend.name} has no tokenizer to check.")
         return [*named, own], None
-    if os.path.isfile(
-        os.path.join(folder := str(model).removeprefix("hf:"), "adapter_config.json")
-    ):
-        model = load_model(f"hf:{folder}", **loading)._tc_tokenizer()  # perhaps its base model's
-    own, server = load_tokenizer(model, **loading), None
+    own, server = _own_tokenizer(model, loading), None
+    loading.pop("revision", None)  # it is the model's
+    named = [] if tokenizer is None else [load_tokenizer(tokenizer, **loading)]
     if "base_url" in options:
         server = OpenAIModel(own.name, **options)
     elif options:
         raise InputError(f"The option {min(options)} is for a server: give --base-url as well.")
-    return [*named, own], server
+    return [*dict.fromkeys([*named, own])], server
 
 # %% ../../nbs/checking/03_report.ipynb #afce120a
 def _local_views(tokenizer: Tokenizer) -> list[str]:
@@ -104,6 +112,13 @@ def _local_views(tokenizer: Tokenizer) -> list[str]:
         return ["the tokenizer as given"]
     file = own_file(views.folder)
     return [f"its file ({file.name})", "transformers' loader"] if file else ["transformers' loader"]
+
+# %% ../../nbs/checking/03_report.ipynb #761a7e4e
+def _model_findings(truth: Tokenizer, own: Tokenizer, samples: Samples) -> Iterator[Finding]:
+    yield from cut_findings(truth, ("tokenizer", "model"), parsing(own), samples)
+    yield from other_start_findings(truth, "model", own.encode)
+    for finding in [*loader_findings(own, samples), *prompt_findings(own, [])]:
+        yield replace(finding, message=f"In {own.name}: {finding.message}")
 
 # %% ../../nbs/checking/03_report.ipynb #cd01eab1
 def _server_findings(
@@ -123,7 +138,7 @@ def _server_findings(
     )
     return "the server's token counts", [*found, Finding("counts only", message, is_problem=False)]
 
-# %% ../../nbs/checking/03_report.ipynb #18d6cad3
+# %% ../../nbs/checking/03_report.ipynb #4eb02369
 def check(
     model: str | os.PathLike[str] | Backend | Any,  # see the table above
     *,
@@ -148,7 +163,7 @@ def check(
     views, findings = _local_views(truth), [*loader_findings(truth, samples)]
     for other in others:
         views.append(f"the model's own ({other.name})")
-        findings += cut_findings(truth, ("tokenizer", "model"), parsing(other), samples)
+        findings += _model_findings(truth, other, samples)
     findings += prompt_findings(truth, texts, reply)
     if server:
         session = Session(cache=False, progress=False, max_cost=max_cost, price=price)

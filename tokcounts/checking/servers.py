@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/checking/02_servers.ipynb #d5c98802
+# %% ../../nbs/checking/02_servers.ipynb #5634de5d
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
@@ -15,6 +15,7 @@ from tokcounts.checking.prompt_ends import (
     added_start,
     chat_text,
     count_starts,
+    other_start_findings,
     start_finding,
 )
 from ..querying.records import Message, Request
@@ -46,19 +47,7 @@ def route_kind(model: OpenAIModel) -> str | None:
                 raise model.endpoint.explain(fault) from None
     return None
 
-# %% ../../nbs/checking/02_servers.ipynb #4daa03d7
-def _plain_start(tokenizer: Tokenizer, route: ServerTokens) -> Iterator[Finding]:
-    bare, marked = route.encode("1"), route.encode("1", add_special_tokens=True)
-    theirs = marked[: marked.index(bare[0])] if {*bare[:1]} & {*marked} else []
-    if theirs == (ours := added_start(tokenizer)):
-        return
-    fault = "missing" if not theirs else "doubled" if ours and theirs == ours * 2 else "unexpected"
-    readings = {"tokenizer": ours + tokenizer.encode("1"), "server": marked}
-    shown = {view: reading(tokenizer, ids) for view, ids in readings.items()}
-    message = f"The server's start token for plain text is {fault}."
-    yield Finding(f"{fault} start token", message, "1", shown)
-
-# %% ../../nbs/checking/02_servers.ipynb #d35e5693
+# %% ../../nbs/checking/02_servers.ipynb #3fbe2b0f
 def _chat_findings(tokenizer: Tokenizer, route: ServerTokens) -> Iterator[Finding]:
     try:
         theirs = route.encode_chat(CONVERSATION)
@@ -89,7 +78,7 @@ def route_findings(
     try:
         with server_tokens(model.endpoint, model.model, kind) as route:
             yield from cut_findings(tokenizer, ("tokenizer", "server"), route.encode, samples)
-            yield from _plain_start(tokenizer, route)
+            yield from other_start_findings(tokenizer, "server", route.encode)
             yield from _chat_findings(tokenizer, route)
     except Fault as fault:
         raise model.endpoint.explain(fault) from None

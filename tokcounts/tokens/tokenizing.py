@@ -472,12 +472,13 @@ def loader_report(tokenizer: Tokenizer) -> str | None:
     if not (views := tokenizer._views) or not views.file or not views.difference:
         return None
     _, text, in_file, loaded = views.difference
-    outcome = "tokcounts follows the file, but other programs that use transformers may not."
+    outcome = "tokcounts follows the file, so its prompts are right; other programs' may not be."
     if views.reason:
         outcome = f"tokcounts follows transformers, as {views.reason} in its config asks."
     return (
         f"transformers cuts {text!r} as {show_cuts(views.loader, loaded)}, and the tokenizer file "
-        f"of {tokenizer.name} as {show_cuts(views.file, in_file)}. {outcome}"
+        f"of {tokenizer.name} as {show_cuts(views.file, in_file)}. {outcome} "
+        "'tokcounts check' shows more."
     )
 
 

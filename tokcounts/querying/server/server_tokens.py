@@ -15,7 +15,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any
 
-from ...base.exceptions import TokcountsError
+from ...base.exceptions import InputError, TokcountsError
 from ..cache import ReplyCache, digest
 from ..ledger import Ledger
 from ..records import Message, Request, prompt_texts
@@ -113,6 +113,15 @@ def find_mismatch(
     )
 
 # %% ../../../nbs/querying/server/14_server_tokens.ipynb #0584fe65
+def _check_named(tokenizer: object) -> None:
+    if not isinstance(tokenizer, str | os.PathLike | None):
+        raise InputError(
+            f"A server's tokenizer is given by name, not as a {type(tokenizer).__name__} object, "
+            "since results record it: give a hub id, a folder or a file. To get one, use the "
+            "object's save_pretrained(FOLDER) or save(FILE)."
+        )
+
+
 def _reference(model: str, tokenizer_name: str | None) -> Tokenizer | None:
     if tokenizer_name:
         return load_tokenizer(tokenizer_name)
@@ -126,6 +135,7 @@ class CutsWatch:
     """Whether the server at `endpoint` cuts text unlike the tokenizer that is named for it."""
 
     def __init__(self, endpoint: Endpoint, model: str, tokenizer: object) -> None:
+        _check_named(tokenizer)
         self._endpoint, self._model = endpoint, model
         self._note = f"cuts {digest([endpoint.url, model, str(tokenizer)]).hex()}"
         self.mismatch: str | None = None
@@ -139,8 +149,18 @@ class CutsWatch:
         """Assume, without calling it, that the server cuts as it last did."""
         self.mismatch = cache.notes(self._note).get(self._note, self.mismatch)
 
+    def _say_not_compared(self, server: str) -> None:
+        with suppress(Fault), server_tokens(self._endpoint, self._model, server) as route:
+            route.encode("a")  # without the route, naming a tokenizer wouldn't help
+            warnings.warn(
+                "The server's tokens weren't checked, since the model's tokenizer isn't known. "
+                "Name it with --tokenizer: a hub id, a folder or a tokenizer file.",
+                stacklevel=1,
+            )
+
     def _compare(self, ledger: Ledger, server: str) -> None:
         if not (tokenizer := _reference(self._model, ledger.backend.tokenizer_name)):
+            self._say_not_compared(server)
             return
         try:
             with server_tokens(self._endpoint, self._model, server) as route:

@@ -84,7 +84,9 @@ def hide_in_text(text: str, note: _Note = len) -> str:
 
 # %% ../../nbs/base/05_secrets.ipynb #6a13439d
 _SHORTEST = 8
-_ONLY_MAYBE = re.compile(r"(?i)(?:(?!api|access|secret|private|subscription).)+key|.*headers?")
+_ONLY_MAYBE = re.compile(
+    r"(?i)(?:(?!api|access|auth|secret|private|subscription).)+(?:key|tokens)|.*headers?"
+)
 
 
 def without_secrets(

@@ -106,6 +106,14 @@ def _facts(cell: str) -> dict[_Path, Any]:
         facts = {}
     return facts if facts and min(map(len, facts)) > 1 else {("model", "run"): cell}
 
+# %% ../../nbs/probing/12_identity.ipynb #1a099ac9
+def is_same_run(one: str, other: str) -> bool:
+    """Whether two cells of `run_identity` agree in the model, and in all else that both know."""
+    ours, theirs = _facts(one), _facts(other)
+    of_model = {path for path in ours | theirs if path[0] == "model"}
+    compared = of_model | (ours.keys() & theirs.keys()) - {("draw", "trials")}
+    return all(ours.get(path) == theirs.get(path) for path in compared)
+
 # %% ../../nbs/probing/12_identity.ipynb #0ddf7ec4
 _WIDTH = 32
 

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/probing/02_reading.ipynb #e1dc82e2
+# %% ../../nbs/probing/02_reading.ipynb #f340c37e
 import functools
 import io
 import os
@@ -20,7 +20,7 @@ import pandas as pd
 
 from ..base.exceptions import InputError
 from ..base.files import StrPath
-from .identity import IDENTITY, with_identity
+from .identity import IDENTITY, is_same_run, with_identity
 from .runs import find_manifest, is_unedited
 from ..tables import schema
 from ..tables.cells import as_text, cell_text, name_key, text_column
@@ -142,12 +142,23 @@ def _identified(df: pd.DataFrame, file: ResultsFile) -> pd.DataFrame:
         return df
     return with_identity(df, manifest["identity"]) if manifest["identity"].get("model") else df
 
-# %% ../../nbs/probing/02_reading.ipynb #c47f71c5
+# %% ../../nbs/probing/02_reading.ipynb #78b1c910
+def _identified_as_in(whole: pd.DataFrame, part: pd.DataFrame) -> pd.DataFrame:
+    """`part`, with the identities that its runs have in `whole`."""
+    known = as_text(whole[IDENTITY]).unique().tolist()
+
+    def as_known(cell: str) -> str:
+        return cell if cell in known else next((k for k in known if is_same_run(k, cell)), cell)
+
+    return part.assign(**{IDENTITY: schema.relabel(as_text(part[IDENTITY]), as_known)})
+
+
 def _has_all_rows(whole: pd.DataFrame, part: pd.DataFrame) -> bool:
     # A copy may have lost its identity with its manifest, and a rerun may be of a later format.
     names = [name for name in part if name != "format_version"]
     if not (0 < len(part) <= len(whole) and set(names) <= set(whole.columns)):
         return False
+    part = _identified_as_in(whole, part) if IDENTITY in part else part
     ours, theirs = [], []
     for name in reversed(names):  # the identity is last, and most often settles it
         ours.append(as_text(whole[name]).tolist())

@@ -60,7 +60,7 @@ def replies_differ(old: Reply, new: Reply) -> bool:
     both_ended = old.status == new.status == "ok"
     return old.text[:80] != new.text[:80] or (both_ended and len(endings) > 1)
 
-# %% ../../../nbs/querying/server/09_recognition.ipynb #ad3c3127
+# %% ../../../nbs/querying/server/09_recognition.ipynb #60052df0
 class Witness(NamedTuple):
     """A request, and the samples that the cache holds for it."""
 
@@ -78,6 +78,11 @@ class Witness(NamedTuple):
         right = self.request.right_reply or self.request.expected
         return right is not None and right.strip() in self.replies[0].text
 
+    @property
+    def is_steady(self) -> bool:
+        """Whether there are several samples, and all are alike."""
+        return len(self.replies) > 2 and len({reply.text for reply in self.replies}) == 1
+
     def denies(self, reply: Reply | None) -> bool:
         """Whether `reply` is unlike every cached one."""
         return reply is not None and all(replies_differ(old, reply) for old in self.replies)
@@ -88,7 +93,7 @@ def _to_ask(witnesses: Sequence[Witness]) -> list[Witness]:
         return sorted(greedy, key=lambda witness: witness.is_right)[:3]
     return [*witnesses[:2], *witnesses[:1]]
 
-# %% ../../../nbs/querying/server/09_recognition.ipynb #69701143
+# %% ../../../nbs/querying/server/09_recognition.ipynb #6506b046
 Verdict = Literal["same", "other", "doubtful"]
 
 
@@ -98,7 +103,7 @@ def judge(asked: Sequence[Witness], replies: Sequence[Reply | None]) -> Verdict:
     denied = [witness for witness, reply in pairs if witness.denies(reply)]
     if not asked[0].is_greedy:
         if len(denied) < len(pairs):
-            return "same"
+            return "doubtful" if any(witness.is_steady for witness in denied) else "same"
         first, again = replies[0], replies[-1]
         return "other" if first and again and not replies_differ(first, again) else "doubtful"
     if 2 * len(denied) > len(pairs):

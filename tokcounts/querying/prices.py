@@ -41,6 +41,7 @@ class Usage(NamedTuple):
     cache_write: int = 0  # the part that it added to its cache
     tier: str | None = None  # the service tier, or "batch"; None: the one that the tariff is for
     charged: float | None = None  # US dollars, if the server names its charge
+    is_partial: bool = False  # the server counted the prompt alone
 
 
 DEARER_TIERS = ("priority", "fast")
@@ -92,9 +93,9 @@ def read_usage(response: Any) -> Usage | None:
     details, tier = usage.get("prompt_tokens_details"), response.get("service_tier")
     read = min(_tokens(details, "cached_tokens"), prompt)
     written = min(_tokens(details, "cache_write_tokens"), prompt - read)
-    return Usage(
-        prompt, completion, read, written, tier if isinstance(tier, str) else None, charged
-    )
+    others = charged, _reported(usage, "completion_tokens"), _reported(usage, "total_tokens")
+    tier, is_partial = tier if isinstance(tier, str) else None, all(n is None for n in others)
+    return Usage(prompt, completion, read, written, tier, charged, is_partial)
 
 # %% ../../nbs/querying/04_prices.ipynb #77cf116a
 def check_amount(
@@ -302,17 +303,19 @@ class Meter:
         self._total_held = self._total_held - held if self.held else 0.0
         charge = self._sent.pop(call, Spent())
         if usage is not None:
-            charge = self._unwritten[call] = self._charge(usage)
+            charge = self._unwritten[call] = self._charge(usage, held)
             self._overrun = max(self._overrun, charge.cost - held if self.tariff else 0.0)
         self.budget.spent = self.budget.spent.plus(charge)
 
-    def _charge(self, usage: Usage) -> Spent:
+    def _charge(self, usage: Usage, held: float) -> Spent:
         if not (usage.prompt or usage.completion or usage.charged):
             return Spent()
         listed = self.tariff.cost(usage) if self.tariff else None
         cost = listed if usage.charged is None else usage.charged
         # A gateway that lacks a model's price can report a charge of zero.
         doubted = listed if listed and usage.charged == 0 else 0.0
+        if usage.is_partial and listed is not None:
+            doubted = max(0.0, held - listed)
         if listed and usage.charged:
             self._markup = max(self._markup, usage.charged / listed)
         elif self.tariff and usage.tier in DEARER_TIERS and usage.tier not in self.tariff.tiers:

@@ -390,7 +390,8 @@ class Session:
     def _answers(self, ledger: Ledger) -> Answers:
         why = self.stopped or "The back end skipped it."
         replies = ledger.replies(otherwise=Reply("", "failed", error=f"Not answered. {why}"))
-        tariff = ledger.account.meter and tariff_for(ledger.backend, self.price, batch=self.batch)
+        was_metered = ledger.account.meter is not None
+        tariff = tariff_for(ledger.backend, self.price, batch=self.batch) if was_metered else None
         spent = self.spent.minus(self._spent_before)
         return Answers(replies, summarize(ledger, replies, spent, self.stopped, tariff))
 

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from .diagnose import ask_options, tell
-from .options import add_model_arguments, model_from, run_and_report
+from .options import add_model_arguments, model_from, model_options, run_and_report
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -150,7 +150,7 @@ _BUDGET = 280
 def _diagnose(model: Backend, args: argparse.Namespace, finished: Run | None) -> int:
     """Diagnose addition after the `finished` experiment, or estimate that. Returns the status."""
     from tokcounts.arithmetic.graded import ARMS, Sums
-    from tokcounts.diagnosis.diagnose import diagnose
+    from tokcounts.diagnosis.diagnose import command_for, diagnose
 
     if args.budget is None and not model.free:
         print("A diagnosis would cost more, so it takes --budget N.", file=sys.stderr)
@@ -165,7 +165,8 @@ def _diagnose(model: Backend, args: argparse.Namespace, finished: Run | None) ->
         spent = (finished.summary["cost"] or 0) + finished.summary["cost_unconfirmed"]
         options["max_cost"] = max(args.max_cost - spent, 0)
     diagnosis = diagnose(model, probe, **options)
-    command = diagnosis._command.replace(" diagnose ", " demo ").replace(" --probe addition", "")
+    flags = {"model": args.model, "budget": args.budget, **model_options(args)}
+    command = command_for(flags).replace(" diagnose", " demo", 1)
     folder = finished.path.with_suffix(".diagnosis")
     replace(diagnosis, _command=command).save(folder)
     return tell(diagnosis, folder)

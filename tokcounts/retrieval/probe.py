@@ -156,11 +156,9 @@ def _table(probe: Retrieval, replies: Replies, model: Backend) -> pd.DataFrame:
     df = pd.DataFrame(
         {name: pd.Series(columns[name], dtype=COLUMNS[name].dtype) for name in COLUMNS}
     )
-    # A prompt with no reply belongs with the others of its run, not in a condition of its own.
-    asked = df["scored"] > 0
-    if asked.any() and not df["constrained"][asked].any():
-        df["constrained"] &= False
-    return df
+    # If one reply broke the constraint, the others kept to it by luck. Set apart as a condition,
+    # they would be a run's best replies, and not a run.
+    return df.assign(constrained=df["constrained"] & df["constrained"].all())
 
 # %% ../../nbs/retrieval/00_probe.ipynb #775137bf
 def _describe_datasets(prompts: Sequence[Chosen]) -> list[dict[str, Any]]:

@@ -354,13 +354,14 @@ class Session:
 
         self._ledger, self._spent_before, self.stopped = None, self.spent, None
         ledger = self._ledger = self._prepared(requests, backend)
+        calls_before = self.spent.calls  # those that recognised the server aren't this round's
         if not self.stopped:
             check_pending(ledger, raise_too_long=too_long == "raise")
             if ledger.has_work:
                 self.stopped = _send(answer, ledger, batch=self.batch, progress=self.progress)
 
         answers = self._answers(ledger)
-        summary, was_billed = answers.summary, self.spent.calls > self._spent_before.calls
+        summary, was_billed = answers.summary, self.spent.calls > calls_before
         if self.stopped and self.is_blank and not self.capped:
             raise self.stopped
         if summary["statuses"].keys() == {"too_long"} and too_long == "raise" and not was_billed:

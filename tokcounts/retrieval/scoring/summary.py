@@ -166,8 +166,10 @@ def accuracy_at_k(
     `guess_rate` the accuracy@k of picking among a prompt's values at random.
     """
     outcomes = retrieval_outcomes(df)
-    table = table_at_k(outcomes, _columns(outcomes, by), k if isinstance(k, Sequence) else [k])
-    warn_of_mixes(outcomes, by)
+    by = _columns(outcomes, by)
+    table = table_at_k(outcomes, by, k if isinstance(k, Sequence) else [k])
+    same_as_hops = ["variant"] if "hops" in by and "variant" in outcomes.table else []
+    warn_of_mixes(outcomes, [*by, *same_as_hops])
     return table
 
 # %% ../../../nbs/retrieval/scoring/03_summary.ipynb #b7ab94d3

@@ -5,190 +5,96 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/probing/10_answers.ipynb #5e7d3f6e
+# %% ../../nbs/probing/10_answers.ipynb #1d1e087e
 import re
-from collections.abc import Callable, Iterator
-from itertools import islice
+from collections.abc import Callable, Sequence
 from typing import Literal, NamedTuple
 
-# %% ../../nbs/probing/10_answers.ipynb #69d06d61
-_THOUGHT = r"(?:\w{1,8}:)?(?:(?:think|reason)(?:ing)?|thoughts?|reflection|scratchpad|analysis)"
-_THINKING_MARK = re.compile(
-    rf"""(?P<opens>
-          [<\[◁]\|? {_THOUGHT} (?:[ ]\w{{1,20}}=[^<>]{{1,80}}+ | [ |])? [>\]▷]   # <think>, [THINK]
-        | <\|(?:begin_of_thought|start_thinking)\|>
-        | <\|channel>thought                                                   # Gemma 4
-        | <\|channel\|>analysis | \A\s*+(?-i:analysis)(?![\s:,.]) )            # gpt-oss
-      | [<\[◁]\|?/ {_THOUGHT} [ |]? [>\]▷]
-      | <\|(?:end_of_thought|end_thinking)\|>
-      | <channel\|>
-      | <\|channel\|>final(?:<\|message\|>)? | assistantfinal | \A(?-i:final(?=[-\dA-Z"]))""",
-    re.IGNORECASE | re.VERBOSE,
-)
+# %% ../../nbs/probing/10_answers.ipynb #e608860d
+_TAG = r"(?:\w{1,8}:)?(?:(?:think|reason)(?:ing)?|thoughts?|reflection|scratchpad|analysis)"
+_OPENS = rf"""[<\[◁]\|? {_TAG} (?:[ ]\w{{1,20}}=[^<>]{{1,80}}+ | [ |])? [>\]▷]  # <think>, [THINK]
+    | <\|(?:begin_of_thought|start_thinking)\|> | <\|channel>thought           # Gemma 4
+    | <\|channel\|>analysis | \A\s*+(?-i:analysis)(?![\s:,.])                  # gpt-oss
+"""
+_CLOSES = rf"""[<\[◁]\|?/ {_TAG} [ |]? [>\]▷] | <\|(?:end_of_thought|end_thinking)\|> | <channel\|>
+    | <\|channel\|>final(?:<\|message\|>)? | assistantfinal | \A(?-i:final(?=[-\dA-Z"]))"""
 
-# %% ../../nbs/probing/10_answers.ipynb #369e99ec
+
+def blanked(pattern: str, text: str) -> str:
+    """`text` with spaces in place of each match of a verbose `pattern`, in any case."""
+    return re.sub(pattern, lambda match: " " * len(match[0]), text, flags=re.I | re.S | re.X)
+
+
 def without_thinking(text: str) -> str:
     """`text` with spaces in place of its thinking."""
-    kept: list[tuple[int, int]] = []
-    start: int | None = 0  # of the text that is being kept, and None during a thought
-    for mark in _THINKING_MARK.finditer(text):
-        if not mark["opens"]:
-            kept, start = kept if start is None else [], mark.end()
-        elif start is not None:
-            kept.append((start, mark.start()))
-            start = None
-    if start is not None:
-        kept.append((start, len(text)))
-    pieces, done = [], 0
-    for start, end in kept:
-        pieces += [" " * (start - done), text[start:end]]
-        done = end
-    return "".join(pieces)
+    return blanked(rf"\A.*(?:{_CLOSES})", blanked(rf"(?:{_OPENS}).*?(?:{_CLOSES}|\Z)", text))
 
-# %% ../../nbs/probing/10_answers.ipynb #aaf09386
+# %% ../../nbs/probing/10_answers.ipynb #3ac478b5
+_IN_BRACES = r"(?: [^{}] | \{ (?: [^{}] | \{ [^{}]*+ \} )*+ \} )*+ (?=\})"
+_IN_TAGS = r"(?: (?! </?(?:final_)?answer> | <\| ) . )*+ (?=<)"
+_BOX = rf"""(?isx) (?: \\(?:boxed|fbox|framebox)[ ]?\{{ | (<(?:final_)?answer>|<\|begin_of_box\|>) )
+    \s*+ (?! [}}.]*+$ | [.…]*+\}} | </ )  # not empty
+    (?P<inside> (?(1) {_IN_TAGS} | {_IN_BRACES} ) | )  # nothing, if it was cut off
+"""
+_MARKUP = r"(?:[ \t*_`$#{}]|\\[()\[\],;! ]|\\(?:text|math)[a-z]*+|</?[a-z]{1,6}>)"
+_NAME = r"""(?<![a-z]) (?: final[ ](?:result|sum|total|product|difference|value|output)
+    | (?:final[ _]|最终|最終)? (?: answer | ans\.? | respuesta | réponse | antwort | risposta
+        | resposta | ответ | 答案 | 答え | 정답 | उत्तर | الجواب ) ) (?![a-z])"""
+_ABOUT_IT = r"""["'*_}]{0,4}+ (?:[ ](?:[^\s.,:=!?]|[.,](?=\d)){1,40}+){0,10}?  # to your question
+    (?: [ ]?\([^()\n]{1,80}+\),? | [ ]?[,—–] [^\n.:=]{1,80}? [,—–] )??"""  # (in digits)
+_LINK = r"""[:：=是为は은는→] | -> | هو | (?<![a-z])
+    (?: is|was|(?:would|should|must|will)[ ]be|equals|comes[ ]to|es|est|ist|è|é ) (?![a-z'’])"""
+_FILLER = r"(?:therefore|thus|hence|then|indeed|[a-z]{3,12}ly|just|still|about|equal[ ]to)\b"
+_STATEMENT = rf"""(?imx)
+    (?: {_NAME} (?: {_ABOUT_IT} {_MARKUP}{{0,20}}+ (?:{_LINK}) | (?={_MARKUP}{{0,20}}+[-—\n\d]) )
+      | ^[ *]{{0,20}}+(?-i:A): | ^\#\#\#\#(?=[ ]?-?[\d,.]++[ ]*+$) | \\boxed(?=[ ][^{{]) )
+    (?: {_MARKUP} | [\s:,…] | \.\.\. | {_FILLER} )*+ (?P<rest> (?:(?!{_NAME}).)*+ )"""
+_NOT_THE_ANSWER = r"""(?ix) \b(?: wrong|incorrect|if|whether|unless|suppose|not|so[ ]far|partial
+    | intermediate|initial|first|previous|earlier|estimated|approximate|check|verify
+    | (?:to|before)(?:[ ]\w+)? ) [ ] (?:(?:the|my|our|an?|this)[ ])? \Z"""
+
+# %% ../../nbs/probing/10_answers.ipynb #e286dd29
 class Candidate(NamedTuple):
     """A passage of a reply that may hold its answer."""
 
-    kind: Literal["box", "stated", "last line"]
+    kind: Literal["box", "final", "stated"]
     start: int
     end: int
 
 
-_BOX = re.compile(
-    r"(?:\\(?:boxed|fbox|framebox) ?\{|(?P<tag><(?:final_)?answer>|<\|begin_of_box\|>))"
-    r"\s*+(?![}.]*+$|[.…]*+\}|</)",
-    re.IGNORECASE,
-)
-_CLOSING_TAG = re.compile(r"</(?:final_)?answer>|<\|end_of_box\|>", re.IGNORECASE)
-
-
-def has_box(text: str) -> bool:
-    """Whether `text` opens a box that isn't empty."""
-    return _BOX.search(text) is not None
-
-
-def _last_box(text: str) -> Candidate | None:
-    """What the last box holds. One that was cut off before its end holds nothing."""
-    if not (boxes := list(_BOX.finditer(text))):
-        return None
-    start, depth = boxes[-1].end(), 1
-    if boxes[-1]["tag"]:
-        closing = _CLOSING_TAG.search(text, start)
-        return Candidate("box", start, closing.start() if closing else start)
-    for brace in re.compile("[{}]").finditer(text, start):
-        depth += 1 if brace[0] == "{" else -1
-        if not depth:
-            return Candidate("box", start, brace.start())
-    return Candidate("box", start, start)
-
-# %% ../../nbs/probing/10_answers.ipynb #9a106d0c
-_MARKUP = r"""(?:[ \t*_`$#{}]|\\[()\[\],;! ]|\\(?:text|math)[a-z]*+|</?[a-z]{1,6}>)"""
-_NAME = r"""(?<![a-z]) (?: (?P<final>final[ _]|最终|最終|최종[ ])? (?:
-      answer | ans\.? | respuesta | réponse | antwort | risposta | resposta | antwoord | ответ
-    | jawaban | 答案 | 答え | 정답 | उत्तर | الجواب | الإجابة )
-    | (?P<final_result>final[ ](?:result|sum|total|product|difference|value|output)) )
-    (?![a-z]) (?P<final_after>[ ]finale?)?"""
-_ABOUT_IT = r"""(?:[ ](?:[^\s.,:=!?]|[.,](?=\d)){1,40}+){0,10}?   # to your question
-                (?: [ ]?\([^()\n]{1,80}+\),?                     # (in digits)
-                  | [ ]?[,—–] [^\n.:=]{1,80}? [,—–]              # , as a plain number,
-                )??"""
-_LINK = r"""(?: (?<![a-z]) (?:is|was|(?:would|should|must|will)[ ]be|equals|comes(?:[ ]out)?[ ]to
-                              |es|est|ist|è|é|lautet|adalah) (?![a-z'’])
-              | [:：=是为は은는] | ->|→ | هو | هي )"""
-_FILLER = r"""(?: therefore|thus|hence|then|indeed|actually|simply|just|exactly|clearly|still
-                | of[ ]course|equal[ ]to|probably ) \b"""
-_STATEMENT = re.compile(
-    rf"""(?: {_NAME} (?: ["'*_}}]{{0,4}}+ {_ABOUT_IT} {_MARKUP}{{0,20}}+ {_LINK}
-                       | (?={_MARKUP}{{0,20}}+[-—\n\d]) )
-           | ^[ *]{{0,20}}+(?-i:A): | ^\#\#\#\#(?=[ ]?-?[\d,.]++[ ]*+$) | \\boxed(?=[ ][^{{]) )
-        (?: {_MARKUP} | [\s:,…] | \.\.\. | {_FILLER} )*+""",
-    re.IGNORECASE | re.VERBOSE | re.MULTILINE,
-)
-
-# %% ../../nbs/probing/10_answers.ipynb #f8623653
-_NOT_THE_ANSWER = re.compile(
-    r"""\b(?: wrong|incorrect|if|whether|unless|suppose|not|so[ ]far|partial|intermediate|initial
-            | first|previous|earlier|estimated|approximate|(?:to|before)(?:[ ]\w+)?
-            | check|verify )[ ](?:(?:the|my|our|an?|this)[ ])?\Z""",
-    re.IGNORECASE | re.VERBOSE,
-)
-
-
-def _statements(text: str) -> Iterator[tuple[bool, Candidate]]:
-    """Whether each statement is called final, and the rest of its line."""
-    found = list(_STATEMENT.finditer(text))
-    limits = [statement.start() for statement in found[1:]] + [len(text)]
-    for statement, limit in zip(found, limits, strict=False):
-        is_final = any(statement.groups())
-        lead = text[max(statement.start() - 40, 0) : statement.start()]
-        if not _NOT_THE_ANSWER.search(lead):
-            line_end = text.find("\n", statement.end(), limit)
-            yield (
-                is_final,
-                Candidate("stated", statement.end(), limit if line_end < 0 else line_end),
-            )
-
-# %% ../../nbs/probing/10_answers.ipynb #4ffa96f7
 def announced(text: str) -> list[Candidate]:
-    """The last box and the statements of `text`, best first."""
-    statements = list(_statements(text))
-    firmest = [candidate for is_final, candidate in statements if is_final]
-    if box := _last_box(text):
-        firmest = [box, *(candidate for candidate in firmest if candidate.start > box.end)]
-    others = [candidate for is_final, candidate in statements if not is_final]
-    return [*reversed(firmest), *reversed(others)]
+    """The boxes and the statements of `text`, best first."""
+    found = [Candidate("box", *box.span("inside")) for box in re.finditer(_BOX, text)]
+    for said in re.finditer(_STATEMENT, text):
+        if not re.search(_NOT_THE_ANSWER, text[max(said.start() - 40, 0) : said.start()]):
+            is_final = said[0].lower().startswith(("final", "最"))
+            found.append(Candidate("final" if is_final else "stated", *said.span("rest")))
+    return sorted(found, key=lambda place: (place.kind != "stated", place.start), reverse=True)
+
+# %% ../../nbs/probing/10_answers.ipynb #a886b3da
+_NEW_TURN = r"""(?imx) <\|(?:im_end|im_start|endoftext|eot_id|user|return)\|> | <end_of_turn>
+    | <turn\|> | </s> | \[INST\] | ^(?:user|human)(?::|$)"""
+_LABEL = r"""(?imx) (?:^|(?<=[.!][ ])) [ *#]{0,9}+ (?:(?:next|new|another)[ ])?
+    (?:q|question|problem|exercise|example|input|instruction) (?:[ ]?\d{1,3})? \**+:"""
 
 
-def candidates(text: str) -> list[Candidate]:
-    """The passages that may hold the answer of `text`, best first."""
-    end = len(text.rstrip(" \t\r\n*_`$\\[]-"))
-    return [*announced(text), Candidate("last line", text.rfind("\n", 0, end) + 1, end)]
-
-# %% ../../nbs/probing/10_answers.ipynb #26f4a413
-_NEW_TURN = re.compile(
-    r"<\|(?:im_end|im_start|endoftext|eot_id|user|return)\|>|<end_of_turn>|<turn\|>|</s>|\[INST\]"
-    r"|^(?:user|human)(?::|$)",
-    re.IGNORECASE | re.MULTILINE,
-)
-_NEW_QUESTION = re.compile(
-    r"(?:^|(?<=[.!] ))[ *#]{0,9}+(?:(?:next|new|another) )?"
-    r"(?:q|question|problem|exercise|example|input|instruction)(?: ?\d{1,3})?\**+:",
-    re.IGNORECASE | re.MULTILINE,
-)
-
-
-def _is_still_to_come(before: str, after: str) -> bool:
-    """Whether `after` gives an answer in a firmer form than `before` does."""
-    if has_box(before) or " " not in before.strip():  # a value alone is as firm as a box
-        return False
-    is_final = any(is_final for is_final, _ in _statements(after))
-    return has_box(after) or (is_final and not announced(before))
-
-
-def own_turn(text: str, is_over: Callable[[str, str], bool]) -> str:
-    """`text` without its run-on. `is_over` judges the parts before and after a label."""
+def own_turn(text: str, is_over: Callable[[str, str], object], starts: Sequence[int] = ()) -> str:
+    """`text` up to a new turn, or to the first label or start at which `is_over(before, after)`."""
     first_word = len(text) - len(text.lstrip())
-    if turn := _NEW_TURN.search(text, first_word + 1):
+    if turn := re.compile(_NEW_TURN).search(text, first_word + 1):
         text = text[: turn.start()]
-    for label in islice(_NEW_QUESTION.finditer(text, first_word + 1), 5):
-        before, after = text[: label.start()], text[label.start() :]
-        if not _is_still_to_come(before, after) and is_over(before, after):
-            return before
+    labels = [label.start() for label in re.compile(_LABEL).finditer(text, first_word + 1)]
+    for at in sorted([*labels[:5], *starts[:5]]):  # few, so that the time stays linear
+        early, late = ({place.kind for place in announced(part)} for part in (text[:at], text[at:]))
+        is_firmer = "box" in late - early or ("final" in late and not early)
+        is_bare = " " not in text[:at].strip()  # a value alone is as firm as a box
+        if (is_bare or not is_firmer) and is_over(text[:at], text[at:]):
+            return text[:at]
     return text
 
-# %% ../../nbs/probing/10_answers.ipynb #d1e933d5
-_DRESS = re.compile(rf"(?:{_MARKUP}|[\s>(])*+")
-_ONLY_DRESS = re.compile(rf"(?:{_MARKUP}|[\s.!)。])*+")
-_OR = re.compile(rf"{_ONLY_DRESS.pattern},? ?or (?:maybe |perhaps )?{_DRESS.pattern}")
-
-
-def _opening_value(text: str, candidate: Candidate, value: re.Pattern[str]) -> re.Match[str] | None:
-    kind, start, end = candidate
-    dress = _DRESS.match(text, start, end)
-    found = value.match(text, dress.end() if dress else start, end)
-    if found and kind == "last line" and not _ONLY_DRESS.fullmatch(text, found.end(), end):
-        return None
-    return found
+# %% ../../nbs/probing/10_answers.ipynb #a347b40e
+_DRESS = rf"(?:{_MARKUP}|[\s>(!)。]|\.(?!\d))*+"
+_OR = f"{_DRESS},? ?or (?:maybe |perhaps )?{_DRESS}"
 
 
 def find_answer(
@@ -198,14 +104,19 @@ def find_answer(
 ) -> re.Match[str] | None:
     """The match of `value` that `reply` gives as its answer."""
 
+    def following(lead: str, text: str, start: int, end: int) -> re.Match[str] | None:
+        found = re.compile(lead).match(text, start, end)
+        return found and value.match(text, found.end(), end)
+
     def best(text: str) -> re.Match[str] | None:
-        for candidate in candidates(text):
-            if found := _opening_value(text, candidate, value):
-                alternative = _OR.match(text, found.end())
-                rival = alternative and value.match(text, alternative.end())
+        last = len(text.rstrip(" \t\r\n*_`$\\[]-"))
+        for kind, start, end in [*announced(text), ("line", text.rfind("\n", 0, last) + 1, last)]:
+            found = following(_DRESS, text, start, end)
+            if found and (kind != "line" or re.fullmatch(_DRESS, text[found.end() : end])):
+                rival = following(_OR, text, found.end(), len(text))
                 return None if rival and rival[0] != found[0] else found
-            if candidate.kind == "box":
+            if kind == "box":
                 return None
         return otherwise(text)
 
-    return best(own_turn(without_thinking(reply), lambda before, after: bool(best(before))))
+    return best(own_turn(without_thinking(reply), lambda before, after: best(before)))

@@ -5,236 +5,135 @@
 # %% auto #0
 __all__ = ['extract_answer']
 
-# %% ../../../nbs/arithmetic/reading/04_lenient.ipynb #05d38f83
-import functools
+# %% ../../../nbs/arithmetic/reading/04_lenient.ipynb #0aef8294
 import re
 from collections.abc import Sequence
-from itertools import islice, pairwise
+from functools import partial
+from itertools import pairwise
 
 from ..asking.formatting import NumberFormat, parse_format
 from .numerals import Numeral, find_numbers
 from .strict import Reading
-from tokcounts.arithmetic.reading.working import (
-    CONCLUSION,
-    OPERATOR,
-    any_of,
-    is_denied,
-    is_operand,
-    last_result,
-    results,
-)
+from .working import OPERATOR, SO, is_operand, last_result, results
 from ...base.exceptions import InputError
-from ...probing.answers import announced, has_box, own_turn, without_thinking
+from ...probing.answers import announced, blanked, own_turn, without_thinking
 
-# %% ../../../nbs/arithmetic/reading/04_lenient.ipynb #39b62e99
-_NOISE = re.compile(
-    r"""\b(?:step|line)[ ]\d{1,2}\b | (?<![\d,])\d{1,3}-digit | <<[^<>=]{1,300}+=[^<>]{1,300}+>>
-      | ~~[^~\n]{1,300}+~~ | (?<![\d,])\d{1,3}[ ]?%[ ](?:sure|right|correct|certain|confident)""",
-    re.IGNORECASE | re.VERBOSE,
-)
-_LIST_MARKER = re.compile(r"^[ *#]{0,6}(\d{1,2})[.)](?=\** +\S)", re.MULTILINE)
+# %% ../../../nbs/arithmetic/reading/04_lenient.ipynb #848d9c05
+_NOISE = r"""\b(?:step|line)[ ]\d{1,2}\b | (?<![\d,])\d{1,3}-digit
+    | (?: \A[\s*\#]*+1 | (?<=\S\n)\n?[ *\#]{0,6}+\d\d? ) [.)](?=\**[ ]+\S)  # a numbered list
+    | <<[^<>=]{1,300}+=[^<>]{1,300}+>> | ~~[^~\n]{1,300}+~~
+    | (?<![\d,])\d{1,3}[ ]?%[ ](?:sure|right|correct|certain|confident)"""
+_ASIDE = rf"""(?<=[\w.*$][ ]) \([^()\n]{{1,300}}+\) (?![ ]?(?:{OPERATOR}|=))
+    | \b(?:check(?:ing)?|verif[a-z]{{1,8}}|confirm|proof|explanation|breakdown|comes[ ]from)\b
+      \D{{0,200}}+ (?:(?!\n\n|{SO}|\b(?:next|now|then)\b)[^)])*+  # until the working goes on
+    | \b(?:because|since|note|estimated?|confidence)\b (?:(?!\b(?:so|then|we)\b)[^.,\n]|[.,]\d)*+
+    | \b(?:warm[- ]?up|for[ ](?:example|instance|practice)) (?:[^.\n]|\.\d)*+
+    | \b(?:about|around|roughly|approximately)[ ][\d,.]++"""
 
-
-def _blanked(pattern: re.Pattern[str], text: str) -> str:
-    return pattern.sub(lambda match: " " * len(match[0]), text)
-
-
-def _without_noise(text: str) -> str:
-    marker = _LIST_MARKER.search(text)
-    return _blanked(_NOISE, _blanked(_LIST_MARKER, text) if marker and marker[1] == "1" else text)
-
-# %% ../../../nbs/arithmetic/reading/04_lenient.ipynb #73dc3fcb
-_CHECK = any_of("check checking verify verifying verification confirm proof explanation breakdown")
-_GOING_ON = rf"{CONCLUSION}|{any_of('next now then')}"
-_ASIDE = re.compile(
-    rf"""(?<=[\w.*$][ ])\([^()\n]{{1,300}}+\)(?![ ]?(?:{OPERATOR}|=))
-       | {_CHECK} \D{{0,200}}+ (?:(?!\n\n|{_GOING_ON})[^)])*+
-       | \b(?:because|since|note|estimat\w+|confidence|let[ ]me[ ]know)\b
-         (?:(?!\b(?:so|then|we)\b)[^.,\n]|[.,]\d)*+
-       | \b(?:warm[- ]?up|for[ ](?:example|instance|practice)|e\.g\.) (?:[^.\n]|\.\d)*+
-       | \b(?:about|around|roughly|approximately)[ ][\d,.]++""",
-    re.IGNORECASE | re.VERBOSE,
+# %% ../../../nbs/arithmetic/reading/04_lenient.ipynb #fcd476d2
+_LINE_START = r"(?:\A|\n)[^\w#=+×/^√\n]*\Z"
+_FULL_STOP = (
+    r"[*)]* ?(?:[.!,(。]|\Z|\n(?![-+×x] ?#(?:\n|\Z)|#\n[-+×]))"  # and no row of a sum below
 )
 
 
-def _from_working(text: str, number_format: NumberFormat, start: int = 0) -> Numeral | None:
-    numbers = find_numbers(_blanked(_ASIDE, text), number_format, start)
-    if all(result.is_step for result in results(numbers)):
-        numbers = find_numbers(text, number_format, start)
-    return last_result(numbers)
+def _alone(numbers: list[Numeral]) -> list[Numeral]:
+    alone = [n for n in numbers if n.follows(_LINE_START) and n.precedes(_FULL_STOP)]
+    if alone and alone[-1].precedes(r"[^\w#]*\Z"):
+        return alone if alone == numbers else alone[-1:]
+    return [n for n in alone[:1] if not n.follows(r"[\w#]")]
 
-# %% ../../../nbs/arithmetic/reading/04_lenient.ipynb #0e698356
-def _is_alone(number: Numeral) -> bool:
-    begins = re.search(r"(?:\A|\n)[^\w#=+×/^\n]*\Z", number.before)
-    ends = re.match(r"[ *)]*(?:[.!,(\n。]|\Z)", number.after)
-    in_a_column = re.match(r"\n(?:[-+×x*] ?#(?:\n|\Z)|#\n[-+×])", number.after)
-    return bool(begins and ends and not in_a_column)
-
-
-def _alone(numbers: Sequence[Numeral]) -> list[Numeral]:
-    """The number that is alone on the last line or else on the first, and any rivals beside it."""
-    alone = [number for number in numbers if _is_alone(number) and not is_operand(number)]
-    if alone and alone[-1] is numbers[-1] and not re.search(r"\w", numbers[-1].after):
-        return alone if len(alone) == len(numbers) else alone[-1:]
-    opens = alone and alone[0] is numbers[0] and not re.search(r"\w", numbers[0].before)
-    return alone[:1] if opens else []
-
-# %% ../../../nbs/arithmetic/reading/04_lenient.ipynb #efbf6b31
-_OPENS = re.compile(r"[^\w#]*(?:(?:either|about|approximately|the number|[a-z] ?=)\W*)?")
-
-
-def _boxed(numbers: Sequence[Numeral]) -> Numeral | None:
-    if len(numbers) != 1:
-        return last_result(numbers) if numbers and "=" in numbers[-1].before else None
-    return None if is_operand(numbers[0]) or is_denied(numbers[0]) else numbers[0]
-
-
+# %% ../../../nbs/arithmetic/reading/04_lenient.ipynb #0aaf1b8b
 def _ranked(text: str, number_format: NumberFormat) -> Numeral | None:
-    start = 0  # of the text in which a line alone or a last result is sought
-    for kind, first, last in announced(text)[:100]:
-        numbers = find_numbers(text[:last], number_format, first)
-        if kind == "box":
-            return _boxed(numbers)
-        if numbers and _OPENS.fullmatch(numbers[0].before) and not is_denied(numbers[0]):
-            if not is_operand(numbers[0]) and not numbers[0].after.startswith((" =", "=")):
-                return numbers[0]
-            start = first
+    start = 0
+    for place in announced(text)[:20]:
+        numbers = find_numbers(text[: place.end], number_format, place.start)
+        opens = numbers and not numbers[0].follows(r"\w\w|[<>≤≥≠]|\\")
+        value = numbers[0] if opens and not is_operand(numbers[0]) else None
+        if place.kind == "box":  # 1. the last box
+            return value if value and len(numbers) == 1 else last_result(numbers)
+        if value:  # 2. a stated answer
+            return None if value.precedes(r"\?") else value
+        if opens:
+            start = place.start
             break
-    if alone := _alone(find_numbers(text, number_format, start)):
-        return alone[-1] if len({number.value for number in alone}) == 1 else None
-    return _from_working(text, number_format, start)
+    numbers = find_numbers(text, number_format, start)
+    if alone := _alone(numbers):  # 3. a number alone
+        return alone[0] if len({number.value for number in alone}) == 1 else None
+    working = find_numbers(blanked(_ASIDE, text), number_format, start)
+    return last_result(working or numbers)  # 4. the last result
 
-# %% ../../../nbs/arithmetic/reading/04_lenient.ipynb #c24c4304
-_HESITATES = any_of("wait actually sorry correction corrected i_mean i_meant oops no, no. no! no:")
-_WRONG = rf"(?<!no ){any_of('wrong incorrect mistake error')}(?! answer)|(?:that's|that is) not"
-_DOUBT = re.compile(rf"{_HESITATES}|{_WRONG}")
-_CORRECTS = re.compile(
-    rf"(?:{_DOUBT.pattern})(?:\W|{any_of('it s is should be the answer sum result correct')})*+\Z"
-)
-_OR = re.compile(
-    r"#[ ,.(]*"
-    + any_of(r"or ou oder или 或者 或 ± \pm")
-    + r"(?! about| rough| approx)[a-z ]{0,16}\Z"
-)
+# %% ../../../nbs/arithmetic/reading/04_lenient.ipynb #bfb057f3
+_WRONG = r"(?<!no )\b(?:wrong|incorrect|mistake|error)\b(?! answer| #)|that(?:'s| is) not(?! #)"
+_DOUBT = rf"\b(?:wait\b|actually|sorry|correct(?:ion|ed)|i meant?\b|oops|no[,.!:])|{_WRONG}"
+_CORRECTS = rf"(?:{_DOUBT})(?:\W|\b(?:it|i?s|should|be|the|answer|sum|result|correct)\b)*+\Z"
+_OR = r"#[ ,.(]*(?:(?:or|ou|oder|или)\b|或|±|\\pm)(?! about| rough| approx)[a-z ]{0,16}\Z"
 
 
-def _corrects(number: Numeral) -> bool:
-    return bool(re.match(r" ?(?:[.!,(\n]|\Z)", number.after) and _CORRECTS.search(number.before))
-
-
-def _second_thoughts(answer: Numeral, numbers: Sequence[Numeral]) -> Numeral | None:
-    """What becomes of `answer`, which is one of `numbers`."""
+def _second_thoughts(answer: Numeral, numbers: list[Numeral]) -> Numeral | None:
     for number in numbers:
-        if number.start == answer.start or (number.start > answer.start and _corrects(number)):
+        corrects = number.follows(_CORRECTS) and number.precedes(_FULL_STOP)
+        if number.start == answer.start or (number.start > answer.start and corrects):
             answer = number
-    for first, second in pairwise(numbers):
-        if answer in (first, second) and first.value != second.value and _OR.search(second.before):
-            return None
-    if re.match(rf" ?[.!,\n][^#]{{0,24}}?(?:{_WRONG})(?! #)", answer.after):
-        return None
-    later = [number for number in numbers if number.start > answer.start]
-    if _DOUBT.search(answer.after) and answer.value not in (number.value for number in later):
-        reached = (result.number.value for result in results(later) if result.is_firm)
-        return None if any(len(str(n)) == len(str(answer.value)) for n in reached) else answer
-    return answer
+    pairs = [pair for pair in pairwise(numbers) if answer in pair and pair[1].follows(_OR)]
+    rivals = {number.value for pair in pairs for number in pair} - {answer.value}
+    later = {number.value for number in numbers if number.start > answer.start}
+    if answer.precedes(rf"[^#]*(?:{_DOUBT})") and answer.value not in later:
+        rivals |= {value for value in later if len(str(value)) == len(str(answer.value))}
+    return None if rivals or answer.precedes(rf" ?[.!,\n][^#]{{0,24}}(?:{_WRONG})") else answer
 
-# %% ../../../nbs/arithmetic/reading/04_lenient.ipynb #01e6abdd
-def _goes_on(answer: Numeral, before: Sequence[Numeral], after: Sequence[Numeral]) -> bool:
-    """Whether the numbers `after` an answer have to do with it, or with the numbers `before`."""
-    operands = [number.value for number in after if is_operand(number)]
-    earlier = {number.value for number in before if is_operand(number)}
-    shares = not earlier.isdisjoint(operands[:2])
-    returns = bool(operands) and earlier.issuperset(operands[-2:])
-    corrects = any(_DOUBT.search(number.after) for number in (before[-1], *after))
-    return answer.value in operands or shares or returns or corrects
-
-# %% ../../../nbs/arithmetic/reading/04_lenient.ipynb #b791527f
-_ASKS = rf"(?:\n|[.!] )(?:now|next)?,? ?{any_of('what_is calculate compute solve evaluate')}:? \Z"
-_BEGINS = re.compile(rf"{_ASKS}|(?:#,? |[.!] |\n|\nthe \w+ of )\Z")
-_CALCULATES = re.compile(rf" ?(?:{OPERATOR}|and) ?(?:#|\Z)")
+# %% ../../../nbs/arithmetic/reading/04_lenient.ipynb #7da9c62c
+_BEGINS = r"(?:#,? |(?:[.!] |\n)(?:now,? )?(?:what is |calculate |compute |the \w+ of )?)\Z"
 
 
-def _ends_before(at: int, numbers: Sequence[Numeral], text: str, form: NumberFormat) -> bool:
-    """Whether the reply is over when the calculation that opens with `numbers[at]` begins."""
-    head, tail = text[: numbers[at].start], text[numbers[at].start :]
-    found = {result.number.start: result for result in results(numbers)}
-    answer = _ranked(head, form)
-    result = answer and found.get(answer.start)
-    if not result or result.is_step or _goes_on(result.number, numbers[:at], numbers[at:]):
-        return False
-    opens = at == 1 and not re.search(r"\w", numbers[0].before)
-    if has_box(tail) and not (opens or has_box(head)):
-        return False
-    if opens or (announced(head) and not result.operands):
-        return True
-    later = (other for start, other in found.items() if start >= len(head))
-    only_sums = all(r.operands and not (r.concluded or r.is_step) for r in later)
-    return result.is_firm and (only_sums or bool(re.search(_ASKS, numbers[at].before)))
-
-
-def _without_run_on(text: str, number_format: NumberFormat) -> str:
-    numbers = find_numbers(text, number_format, 0)
-    starts = [
-        at
-        for at, number in enumerate(numbers)
-        if at and _CALCULATES.match(number.after) and _BEGINS.search(number.before)
+def _new_problems(numbers: list[Numeral]) -> list[int]:
+    values = [number.value for number in numbers]
+    steps = [result.number for result in results(numbers) if result.part == "step"]
+    return [
+        number.start
+        for at, (previous, number) in enumerate(pairwise(numbers), 1)
+        if number.follows(_BEGINS) and number.precedes(rf" ?(?:{OPERATOR}|and) ?(?:#|\Z)")
+        if previous not in steps and set(values[:at]).isdisjoint(values[at : at + 2])
     ]
-    after_an_answer = (
-        at
-        for previous, at in pairwise([0, *starts])
-        if not previous or announced(text[numbers[previous].start : numbers[at].start])
-    )
-    for at in islice(after_an_answer, 5):
-        if _ends_before(at, numbers, text, number_format):
-            return text[: numbers[at].start]
-    return text
 
-# %% ../../../nbs/arithmetic/reading/04_lenient.ipynb #10ddaae1
-_LONGEST, _AROUND = 20_000, 4_200  # characters; the longest number fits on either side
+# %% ../../../nbs/arithmetic/reading/04_lenient.ipynb #f3521a31
+def _is_over(number_format: NumberFormat, before: str, after: str) -> bool:
+    answer = _ranked(blanked(_ASIDE, before), number_format)
+    if answer is None or re.search(_DOUBT, (before[answer.end :] + after).lower()):
+        return False
+    is_stated, is_labelled = bool(announced(before)), not re.match(r"[-−]?\d", after)
+    if (is_stated and is_labelled) or not (is_stated or answer.before):  # or a number alone
+        return True
+    later = find_numbers(after, number_format)
+    if (builds := answer.value in (number.value for number in later)) or is_labelled:
+        return not builds
+    computed = {result.number.value for result in results(later) if result.operands}
+    is_working = computed and any(result.number.value not in computed for result in results(later))
+    return not is_working and (is_stated or not announced(after))
 
-
+# %% ../../../nbs/arithmetic/reading/04_lenient.ipynb #5724b6db
 def _excerpt(text: str) -> Sequence[int]:
     """The positions of the characters of `text` that are read."""
-    first, last = re.search(r"\d", text), re.search(r"\d", text[::-1])
-    if not first or not last:
-        return range(0)
-    marks = [first.start(), len(text) - last.end(), *map(text.rfind, ["boxed", "nswer"])]
-    near = (range(max(mark - _AROUND, 0), min(mark + _AROUND, len(text))) for mark in marks)
+    if len(text) <= 20_000:
+        return range(len(text))
+    first, last = (len(re.split(r"\d", part, maxsplit=1)[0]) for part in (text, text[::-1]))
+    marks = [first, len(text) - last, text.rfind("boxed"), text.rfind("nswer")]
+    near = (range(len(text))[max(at - 4200, 0) : at + 4200] for at in marks)  # any number fits
     return sorted({position for positions in near for position in positions})
 
-# %% ../../../nbs/arithmetic/reading/04_lenient.ipynb #86a1ddd8
-_BROKEN_RUN_ON = re.compile(r"(\s*+[-−]?\d[\d,. ]*+)\n\n\d[\d,. ]*+")  # cut off before its operator
-
-
-def _is_over(number_format: NumberFormat, before: str, after: str) -> bool:
-    """Whether a reply is complete `before` a label such as "Question:"."""
-    before = _blanked(_ASIDE, before)
-    answer = _ranked(before, number_format)
-    if not answer or announced(before):
-        return bool(answer)
-    return not _goes_on(answer, *(find_numbers(part, number_format, 0) for part in (before, after)))
-
-
-def _answer(text: str, number_format: NumberFormat) -> Numeral | None:
-    text = own_turn(_without_noise(text), functools.partial(_is_over, number_format))
-    broken = _BROKEN_RUN_ON.fullmatch(text)
-    text = broken[1] if broken else _without_run_on(text, number_format)
-    if (answer := _ranked(text, number_format)) is None:
-        return None
-    return _second_thoughts(answer, find_numbers(text, number_format, max(answer.start - 200, 0)))
-
-# %% ../../../nbs/arithmetic/reading/04_lenient.ipynb #0eb0560b
+# %% ../../../nbs/arithmetic/reading/04_lenient.ipynb #e5413d1b
 def read_leniently(reply: str, number_format: NumberFormat) -> Reading | None:
     """The answer in `reply`, with its position."""
-    # Most replies are a plain number.
-    if re.fullmatch(r"[1-9][0-9]{0,99}|[1-9][0-9]{0,2}(?:,[0-9]{3}){1,30}", reply):
+    if re.fullmatch(r"[1-9][0-9]{0,99}|[1-9][0-9]{0,2}(?:,[0-9]{3}){1,30}", reply):  # most replies
         return Reading(int(reply.replace(",", "")), reply, 0)
-    text = without_thinking(reply)
-    read: Sequence[int] = range(len(text))
-    if len(text) > _LONGEST:
-        read = _excerpt(text)
-        text = "".join(text[position] for position in read)
-    answer = _answer(text, number_format)
+    read = _excerpt(text := without_thinking(reply))
+    text = blanked(_NOISE, "".join(text[position] for position in read))
+    cut_off = re.fullmatch(r"(\s*+[-−]?\d[\d,. ]*+)\n\n\d[\d,. ]*+", text)  # as a run-on began
+    starts = _new_problems(find_numbers(text, number_format))
+    text = cut_off[1] if cut_off else own_turn(text, partial(_is_over, number_format), starts)
+    if answer := _ranked(text, number_format):
+        numbers = find_numbers(text, number_format, max(answer.start - 200, 0))
+        answer = _second_thoughts(answer, numbers)
     if answer is None or answer.value is None:
         return None
     start, end = read[answer.start], read[answer.end - 1] + 1

@@ -5,175 +5,120 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../../nbs/arithmetic/reading/09_numerals.ipynb #2e03b692
-import functools
+# %% ../../../nbs/arithmetic/reading/09_numerals.ipynb #8808dbc9
 import re
 import unicodedata
 from typing import NamedTuple
 
 from ..asking.formatting import NumberFormat
-from .strict import LONGEST_NUMBER, to_integer
+from .strict import to_integer
 from ...tokens.chunks import chunks
 
-# %% ../../../nbs/arithmetic/reading/09_numerals.ipynb #f4978845
-INVISIBLE = r"[\u00ad\u200b-\u200f\u202a-\u202e\u2060-\u2069\u061c\ufeff\ufe0f\u20e3]"
+# %% ../../../nbs/arithmetic/reading/09_numerals.ipynb #72400669
+_INVISIBLE = r"[\u00ad\u200b-\u200f\u202a-\u202e\u2060-\u2069\u061c\ufeff\ufe0f\u20e3]"
 _THIN_SPACE = (
     r"[\u00a0\u1680\u2000-\u200a\u202f\u205f\u3000]|~(?!~)|&(?:(?:nb|thin|en|hair)sp|#160|#82(?:01|39));"
     r"|\\[,;:>! ]|\\\\[,;!]|\\[hm]?(?:kern|skip) ?-?\d?\.?\d{1,2}(?:mu|pt|em) ?|\\h?phantom\{[, ]\}"
-    r"|\\(?:(?:(?:neg)?(?:thin|med|thick)|en|nobreak)?space|enskip|q?quad) ?"
-    r"|\\[hm]space\*?\{[^{}]{1,12}\} ?"
+    r"|\\[hm]space\*?\{[^{}]{1,12}\} ?|\\(?:[a-z]{0,8}space|enskip|q?quad) ?"
 )
 _MARK = r"[,.'‘’´ʼ_，．﹐٬٫،·#$]|\\[_#$]|foo"
 _BRACED = rf"(?:\\(?:text(?:rm)?|math(?:rm|ord|punct)))?\{{(?:{_MARK}|{_THIN_SPACE})? ?\}}"
-_DRESS = rf"{_THIN_SPACE}|{_BRACED}|{INVISIBLE}"
+_DRESS = rf"{_THIN_SPACE}|{_BRACED}|{_INVISIBLE}"
 _JOINT = (
-    rf"(?:{_DRESS}|\*\*){{0,3}}(?:{_MARK})(?:(?:{_DRESS}){{1,3}} ?|\*\*)?"
-    rf"| ?(?:{_DRESS}){{1,4}} ?"
+    rf"(?:{_DRESS}|\*\*){{0,3}}(?:{_MARK})(?:(?:{_DRESS}){{1,3}} ?|\*\*)?| ?(?:{_DRESS}){{1,4}} ?"
     r"|(?!(?<=\d{3}),? \d{1,3}[-+*]\d++=\d++(?![ ,]{1,2}\d))"  # `579 111+222=333` runs on
     r"(?:(?: {1,2}|\t)(?=\d{1,3}(?![\d%]))|(?<!\d{4})(?: ?, | ,)(?=\d{3}(?![\d%])))"
 )
 
-# %% ../../../nbs/arithmetic/reading/09_numerals.ipynb #25324a5b
+
 def numeral_pattern(separator: str = "") -> str:
     """A pattern for groups of digits in any script, joined by `separator` or by a usual one."""
-    own = f"{re.escape(separator)}|" if separator else ""
-    return rf"\d++(?:(?:{own}{_JOINT})\d++)*+"
+    return rf"\d++(?:(?:{re.escape(separator)}|{_JOINT})\d++)*+"
 
-# %% ../../../nbs/arithmetic/reading/09_numerals.ipynb #6bea74bb
+# %% ../../../nbs/arithmetic/reading/09_numerals.ipynb #38f9e151
+def _is_grouping(groups: list[str], marks: list[str], asked: NumberFormat) -> bool:
+    if len({mark.strip() for mark in marks}) != 1:  # a stray space, as in `6,274, 118`, is forgiven
+        return not marks
+    digits, sizes, mark = "".join(groups), [len(group) for group in groups], marks[0].strip()
+    maybe_decimal = marks in ([","], ["."], [", "])
+    if asked.separator and mark == asked.separator.strip() and (groups[0], mark) != ("0", "."):
+        is_a_slip = sizes[-1] >= 3 if maybe_decimal else max(sizes) >= asked.chunk_size
+        if is_a_slip or groups == chunks(digits, asked.chunk_size, asked.direction):
+            return True
+    if mark == "·" or digits.startswith("0") or marks in (["."], [", "]):
+        return False
+    from_the_left = len(groups) > 2 and groups == chunks(digits, 3, "l2r")
+    indian_or_fours = mark == "," and (sizes[-1] == 3 or sizes[1:] == [4, 4])
+    return groups == chunks(digits, 3, "r2l") or from_the_left or indian_or_fours
+
+# %% ../../../nbs/arithmetic/reading/09_numerals.ipynb #d6e70414
 _PLAIN_MARKS = str.maketrans("，﹐،٬．٫‘’´ʼ", ",,,,..''''")
 
 
 def _plain(joint: str) -> str:
-    bare = re.sub(rf"{_THIN_SPACE}|\\[a-z]+|[\\{{}}*\s]|{INVISIBLE}", "", joint)
-    if bare:
-        return bare.translate(_PLAIN_MARKS) + " " * joint.endswith(", ")
+    if mark := re.sub(rf"{_THIN_SPACE}|\\[a-z]+|[\\{{}}*\s]|{_INVISIBLE}", "", joint):
+        return mark.translate(_PLAIN_MARKS) + (" " if joint.endswith(", ") else "")
     return " " if re.search(rf"{_THIN_SPACE}|\s", joint) else ""
 
-# %% ../../../nbs/arithmetic/reading/09_numerals.ipynb #cae916d8
-def _is_grouping(groups: list[str], mark: str, number_format: NumberFormat) -> bool:
-    digits, sizes = "".join(groups), [len(group) for group in groups]
-    size = number_format.chunk_size
-    if mark == "." and groups[0] == "0":
-        return False
-    if mark.strip() == number_format.separator.strip() and number_format.separator:
-        if groups == chunks(digits, size, number_format.direction):
-            return True
-        maybe_decimal = mark in (",", ".", ", ") and len(groups) == 2
-        if sizes[-1] >= 3 if maybe_decimal else max(sizes) >= size:
-            return True
-    if mark == "·" or groups[0].startswith("0") or (mark in (".", ", ") and len(groups) == 2):
-        return False
-    if groups == chunks(digits, 3, "r2l"):
-        return True
-    if len(groups) > 2 and groups == chunks(digits, 3, "l2r"):
-        return True
-    indian = [*chunks(digits[:-3], 2, "r2l"), digits[-3:]]
-    return mark == "," and (groups == indian or sizes[-1] == 3 or sizes[1:] == [4, 4])
 
-# %% ../../../nbs/arithmetic/reading/09_numerals.ipynb #5a3dd35b
-def numeral_value(numeral: str, number_format: NumberFormat) -> int | None:
+def numeral_value(numeral: str, asked: NumberFormat) -> int | None:
     """The integer that a match of `numeral_pattern` stands for, if it is one beyond doubt."""
-    if numeral.isascii() and numeral.isdigit():
-        return to_integer(numeral)
-    if len(numeral) > 20 * LONGEST_NUMBER:
-        return None
-    # Some spaces are spelled with digits, as in `\hspace{2pt}`.
-    numeral = re.sub(_THIN_SPACE, lambda space: re.sub(r".*\d.*", "~", space[0]), numeral)
-    first, *rest = re.split(r"(\D+)", numeral)
-    groups, marks = [[first]], []
-    for joint, digits in zip(rest[::2], rest[1::2], strict=True):
-        if mark := joint if joint == number_format.separator else _plain(joint):
-            marks.append(mark)
-            groups.append([])
-        groups[-1].append(digits)
-    parts = ["".join(str(unicodedata.decimal(d)) for d in "".join(group)) for group in groups]
-
-    def is_integer(parts: list[str], marks: list[str]) -> bool:
-        if len(set(marks)) > 1:  # a stray space, as in `6,274, 118`
-            marks = [mark.strip() or mark for mark in marks]
-        return not marks or (len(set(marks)) == 1 and _is_grouping(parts, marks[0], number_format))
-
-    if is_integer(parts, marks):
-        return to_integer("".join(parts))
-    # What is left is an integer only if it ends in decimals that are all zero.
-    point, decimals = marks.pop(), parts.pop()
+    joints = rf"(?:{_THIN_SPACE}|\D)+"
+    numeral = re.sub(joints, lambda j: j[0] if j[0] == asked.separator else _plain(j[0]), numeral)
+    numeral = re.sub(r"(?![0-9])\d", lambda digit: str(int(digit[0])), numeral)
+    groups, marks = re.findall(r"\d+", numeral), re.findall(r"\D+", numeral)
+    if _is_grouping(groups, marks, asked):
+        return to_integer("".join(groups))
+    point, decimals = marks.pop(), groups.pop()
     if decimals.strip("0") or point in marks or not (point == "." or (point == "," and marks)):
         return None
-    dotted = point == "," and marks == ["."] and len(parts[0]) <= len(parts[1]) == 3  # 1.234,00
-    return to_integer("".join(parts)) if dotted or is_integer(parts, marks) else None
+    dotted = re.fullmatch(r"\d{1,3}\.\d{3},0+", numeral)  # the comma shows that the dot is no point
+    return to_integer("".join(groups)) if dotted or _is_grouping(groups, marks, asked) else None
 
-# %% ../../../nbs/arithmetic/reading/09_numerals.ipynb #b31becbb
-_GLUED_BEFORE = re.compile(r"(?:[A-Za-z√]|(?<![^\s(=$*:-])[.,٫]|\d[:/]|[A-Za-z]_)\Z")
-_GLUED_AFTER = re.compile(
-    r"[A-Za-z]|[:/]\d|[.,]{2,3}\d|!\}|\.?\\(?:overline|bar|dot)|,\.\.\.|[.,]?[xX?_]{3}"
-    r"| ?(?:\\?[%％‰π]|\\pi|\\[dt]?frac|[¼-¾⅐-⅞²³¹⁰-⁻万萬億亿千百만억]|<sup>|and a half)"
-    r"|(?:[ -]|\W{0,2}\\text\{ ?)"
-    r"(?:hundred|thousand|[mb]illion|trillion|lakh|crore|percent|point )",
-    re.IGNORECASE,
-)
-
-
-def stands_apart(text: str, start: int, end: int, *, signed: bool = False) -> bool:
-    """Whether the digits at `text[start:end]`, after a sign if `signed`, are all of a number."""
-    before = text[max(start - 2, 0) : start] if not signed or text[start - 1] in ".," else ""
-    return not _GLUED_BEFORE.search(before) and not _GLUED_AFTER.match(text, end)
-
-# %% ../../../nbs/arithmetic/reading/09_numerals.ipynb #4f88a3d8
-_SCIENTIFIC = r"""(?P<units>[1-9])\.(?P<decimals>[0-9]++)
-    (?:[eE]\+? | [ ]?(?:[×x*·]|\\times|\\cdot)[ ]?10(?:\^\{?|(?=[²³¹⁰⁴-⁹])))
+# %% ../../../nbs/arithmetic/reading/09_numerals.ipynb #64c3e4ff
+_GLUED_BEFORE = r"""(?ix) (?: [a-z√] | [a-z][-–_] | \d[:/] | (?<![^\s(=$*:-])[.,٫]  # as in .5
+    | (?: \A | \n | (?<!answer)(?<=[a-z:]) ) [ ]*[-–][ ] ) \Z  # a bullet, or a sign?"""
+_GLUED_AFTER = r"""(?ix) [a-z] | [:/]\d | [.,]{2,3}\d | !\} | ,\.\.\. | [.,]?[x?_]{3}
+    | [ ]? (?: \\?[%％‰π] | \\pi | \\[dt]?frac | [¼-¾⅐-⅞²³¹⁰-⁻万萬億亿千百만억] | <sup> )
+    | \.?\\(?:overline|bar|dot) | (?:[ -]|\W{0,2}\\text\{[ ]?)
+      (?:hundred|thousand|[mb]illion|trillion|lakh|crore|percent|point[ ]|and[ ]a[ ]half)"""
+_MINUS = r"""(?ix) (?P<operator> [\d²³)][ *$}]* | - )?
+    (?: (?: [−－﹣➖˗⁻负負] | &minus; | \\textminus | \b(?:negative|minus|menos|moins|минус)
+          | (?:(?<=[={])|(?<==[ ]))[-–] ) [ ]?  # these may stand apart from the digits
+      | (?<![a-z])[-–‐‑‒] | (?<![^\s{=])— ) (?:[*$}\u00a0]|\\[,!]){0,4} \Z"""
+_SCIENTIFIC = r"""(?P<units>[1-9]) \. (?P<decimals>[0-9]++)
+    (?: [eE]\+? | [ ]?(?:[×x*·]|\\times|\\cdot)[ ]?10 (?:\^\{?|(?=[²³¹⁰⁴-⁹])) )
     (?P<power>[0-9²³¹⁰⁴-⁹]{1,3}+)"""
 
 
-def _scientific_value(numeral: re.Match[str]) -> int | None:
-    power, decimals = int(unicodedata.normalize("NFKC", numeral["power"])), numeral["decimals"]
-    if len(decimals) < power or decimals[power:].strip("0"):
-        return None
-    return int(numeral["units"] + decimals[:power])
+def _signed_value(numeral: re.Match[str], asked: NumberFormat) -> tuple[int | None, int]:
+    """The integer that `numeral` stands for among its neighbours, and its start with its sign."""
+    before = numeral.string[max(numeral.start() - 24, 0) : numeral.start()]
+    dash = re.search(_MINUS, before)
+    minus = dash[0] if dash and not dash["operator"] else ""
+    if numeral["power"]:  # move the point, unless that would make up digits
+        power, decimals = int(unicodedata.normalize("NFKC", numeral["power"])), numeral["decimals"]
+        is_exact = len(decimals.rstrip("0")) <= power <= len(decimals)
+        value = int(numeral["units"] + decimals[:power]) if is_exact else None
+    else:
+        value = numeral_value(numeral[0], asked)
+    is_glued = not dash and re.search(_GLUED_BEFORE, before)
+    if is_glued or re.compile(_GLUED_AFTER).match(numeral.string, numeral.end()):
+        value = None
+    return -value if value and minus else value, numeral.start() - len(minus)
 
-# %% ../../../nbs/arithmetic/reading/09_numerals.ipynb #4ae16db4
-_DASH = re.compile(
-    r"""(?P<dash>[-−–—‐‑‒－﹣➖˗⁻负負]|&minus;|&\#8722;|\\textminus|マイナス
-               |\b(?:negative|minus|menos|moins|минус))
-        (?P<gap>(?:[ *$}\u00a0]|\\[,!]){0,4})\Z""",
-    re.IGNORECASE | re.VERBOSE,
-)
-
-
-def _sign(text: str, digits: int) -> tuple[int | None, int]:
-    """The sign of the numeral at `digits` (None if in doubt), and its start with that sign."""
-    dash = _DASH.search(text, max(digits - 16, 0), digits)
-    if not dash:
-        return 1, digits
-    before = text[max(dash.start() - 12, 0) : dash.start()]
-    touches = " " not in dash["gap"]
-    if re.search(r"[\d²³)][ *$}]*\Z", before) or before.endswith("--"):
-        return 1, digits
-    if dash["dash"] == "—":  # a pause, unless it opens the text or a formula
-        return (-1, dash.start()) if touches and before[-1:] in " \n{=" else (1, digits)
-    if dash["dash"] not in "-–‐‑‒" or before.rstrip().endswith(("=", "{")):
-        return -1, dash.start()
-    if touches:
-        return (None, digits) if re.search(r"[A-Za-z]\Z", before) else (-1, dash.start())
-    return 1 if before.lower().endswith("answer ") else None, digits
-
-# %% ../../../nbs/arithmetic/reading/09_numerals.ipynb #421789e9
-_MARKUP = re.compile(
-    r"\\(?:begin|end|color|textcolor|phantom|hspace)\{[^{}]{0,20}\}(?:\{[rlc@{}]{1,9}\})?"
-    r"|\\(?:(?:text|math|display|big)[a-z]*+|boxed|fbox|framebox|left|right(?!a)|q?quad|underline)"
-    r"|\\[,;:! ()\[\]]|</?[a-z_]{1,12}>|<\|\w{1,20}\|>|&\w{2,6};|```[a-z]*+|(?<![^\n])> "
-    rf"""|\*\*++|[_`$€£#{{}}\[\]"“”&✓✔✅]|{INVISIBLE}"""
-)
-_SPACES = re.compile(r"[^\S\n]++")
-_LINE_ENDS = re.compile(r" ?\n\s*+")
+# %% ../../../nbs/arithmetic/reading/09_numerals.ipynb #be51cb8b
+_MARKUP = rf"""(?x) \\(?:begin|end|(?:text)?color|phantom|hspace) (?:\{{[^{{}}]{{0,20}}\}})
+      (?:\{{[rlc]+\}})? | ```[a-z]*+ | (?<=\n)>[ ]
+    | \\(?:(?:text|math|display|big)[a-z]*+|boxed|fbox|framebox|left|right(?!a)|q?quad|underline)
+    | \\[,;:! ()\[\]] | </?[a-z_]{{1,12}}> | <\|\w{{1,20}}\|> | &\w{{2,6}}; | \*\*++
+    | [_`$€£\#{{}}\[\]"“”&✓✔✅] | {_INVISIBLE}"""
 
 
 def _rendered(text: str) -> str:
-    text = text.replace("\\\\", "\n").replace("___", "---")  # LaTeX's line end, and a rule
-    text = _SPACES.sub(" ", _MARKUP.sub(" ", text.lower()))
-    return _LINE_ENDS.sub("\n", text).replace("’", "'")
-
-# %% ../../../nbs/arithmetic/reading/09_numerals.ipynb #3f780cd0
-_AT_EACH_END, _CONTEXT = 250, 160  # numbers, and characters on each side of one
+    text = text.lower().replace("\\\\", "\n").replace("___", "---")  # LaTeX's line end, and a rule
+    text = re.sub(r"[^\S\n]++", " ", re.sub(_MARKUP, " ", text))
+    return re.sub(r" ?\n\s*+", "\n", text).replace("’", "'")
 
 
 class Numeral(NamedTuple):
@@ -185,34 +130,28 @@ class Numeral(NamedTuple):
     before: str  # the words that lead up to it
     after: str
 
+    def follows(self, pattern: str) -> bool:
+        """Whether `pattern` is found in the words before it."""
+        return re.search(pattern, self.before) is not None
 
-@functools.lru_cache(maxsize=64)
-def _number_pattern(separator: str) -> re.Pattern[str]:
-    return re.compile(rf"(?x:{_SCIENTIFIC})|{numeral_pattern(separator)}")
+    def precedes(self, pattern: str) -> bool:
+        """Whether the words after it open with `pattern`."""
+        return re.match(pattern, self.after) is not None
 
 
-def _located(text: str, numeral: re.Match[str], number_format: NumberFormat) -> Numeral:
-    (digits, end), (sign, start) = numeral.span(), _sign(text, numeral.start())
-    if sign is None or not stands_apart(text, digits, end, signed=start < digits):
-        return Numeral(None, start, end, "", "")
-    scientific = numeral["power"] is not None
-    value = _scientific_value(numeral) if scientific else numeral_value(numeral[0], number_format)
-    return Numeral(None if value is None else sign * value, start, end, "", "")
-
-# %% ../../../nbs/arithmetic/reading/09_numerals.ipynb #6fa7ce7b
-@functools.lru_cache(maxsize=8)  # each step of the reader asks again
-def find_numbers(text: str, number_format: NumberFormat, start: int) -> tuple[Numeral, ...]:
-    """The numbers of `text` from position `start` on."""
-    numerals = list(_number_pattern(number_format.separator).finditer(text, start))
-    del numerals[_AT_EACH_END:-_AT_EACH_END]
-    found = [_located(text, numeral, number_format) for numeral in numerals]
-    gaps = zip([start, *(n.end for n in found)], [*(n.start for n in found), None], strict=True)
-    words = "#".join(_rendered(text[first:last]) for first, last in gaps).strip()
-    words = re.sub(r"(?<![#)])(?<![#)] )\*#\*", "#", words)  # italics, and no product
-    places = (mark.start() for mark in re.finditer("#", words))
-    return tuple(
-        number._replace(
-            before=words[max(at - _CONTEXT, 0) : at], after=words[at + 1 : at + _CONTEXT]
-        )
-        for number, at in zip(found, places, strict=True)
-    )
+def find_numbers(text: str, number_format: NumberFormat, start: int = 0) -> list[Numeral]:
+    """The numbers of `text` from position `start` on; of very many, those at each end."""
+    pattern = re.compile(rf"(?x:{_SCIENTIFIC})|{numeral_pattern(number_format.separator)}")
+    numerals = list(pattern.finditer(text, start))
+    del numerals[250:-250]
+    words, found = "", []
+    for numeral in numerals:
+        value, first = _signed_value(numeral, number_format)
+        words += _rendered(text[start:first]) + "#"
+        start = numeral.end()
+        found.append((value, first, start, len(words)))
+    words += _rendered(text[start:]).rstrip()
+    return [
+        Numeral(value, first, end, words[max(at - 160, 0) : at - 1].lstrip(), words[at : at + 160])
+        for value, first, end, at in found
+    ]

@@ -5,253 +5,140 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../../nbs/arithmetic/reading/10_working.ipynb #ebf8042d
-import functools
+# %% ../../../nbs/arithmetic/reading/10_working.ipynb #2373e8b5
 import re
-from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from .numerals import Numeral
 
-# %% ../../../nbs/arithmetic/reading/10_working.ipynb #e81c3dbe
-def any_of(words: str) -> str:
+# %% ../../../nbs/arithmetic/reading/10_working.ipynb #00c8067d
+def _any_of(words: str) -> str:
     """A pattern for any of `words`, unless it is part of a longer word."""
     edge = "(?!(?<=[a-zà-ÿа-я])[a-zà-ÿа-я])"  # not between two letters of a script with spaces
-    spelt = (re.escape(word.replace("_", " ")) for word in sorted(words.split(), key=len)[::-1])
-    return f"(?:{edge}(?:{'|'.join(spelt)}){edge})"
+    spelt = "|".join(re.escape(word.replace("_", " ")) for word in words.split())
+    return f"(?:{edge}(?:{spelt}){edge})"
 
-# %% ../../../nbs/arithmetic/reading/10_working.ipynb #429955f7
-OPERATOR = any_of(r"""
-    + ＋ ➕ - − – × x * ÷ / ⁄ ^ · ⋅ ∗ plus minus times multiplied_by divided_by added_to
-    subtracted_from \times \cdot \div \over más плюс 加上 加 乘以 乘 减去 减 足す""")
-_PAIRING = any_of("and to from by with et und y e ve и 和 与 と 와 과 و और")
-_TAKES_OPERANDS = any_of(r"""
-    add adding subtract subtracting multiply multiplying take taking given between compute computing
-    calculating evaluate solve find figure_out work_out what_is what's sum_of product_of
-    difference_of √ \sqrt \frac \dfrac \tfrac""")
-_EQUALS = any_of(r"= ＝ → ⇒ ⟹ ➡ 🟰 ≈ -> => \to \rightarrow \implies \approx \equiv \hline --- ───")
-_YIELDS = any_of("""
-    it's it_is that's that_is gives give giving get got makes make yields obtain becomes leaves
-    come_to comes_to up_to out_to out_as amounts_to evaluates_to simplifies_to results_in arrive_at
-    left_with totals totaling sum_to sums_to total_to total_of end_up_with end_up_at come_up_with
-    go_with us_with us_to adds_to produces returns ergibt 得到 足すと""")
-_IS = any_of("""
-    : ： is was are be equals equal_to es est ist è é são lautet égale égal_à igual_a равно равна
-    равен adalah 是 为 為 等于 等於 は 은 는 هو هي يساوي""")
-_LINK = f"(?:{_EQUALS}|{_YIELDS}|{_IS})"
 
-# %% ../../../nbs/arithmetic/reading/10_working.ipynb #86ae7fd9
-_FILLER = r"[a-z]+ly\b|" + any_of("""
-    a the us you me just then therefore thus indeed of_course still number , : ( * + ...""")
-_RESULT_NAME = any_of("""
-    answer sum total result difference product solution output suma somme summe somma soma
-    resultado résultat ergebnis risultato сумма результат 结果 結果 总和 合計 합계 결과""")
-CONCLUSION = any_of(r"""
-    so therefore thus hence finally altogether together overall in_total in_all combining that_means
-    this_means which_means \therefore ∴ donc 所以 因此""")
-_PLACE_VALUE = any_of("""
-    ones units tens hundreds thousands digit digits column columns place places carry carrying
-    carried borrow borrowing write steps 个位 十位 百位 进位""")
-_DENIAL = (
-    any_of(r"""
-    not isn't never than cannot can't unable if whether unless nicht pas не 不是 ≠ != < ≤ ≥ \ne
-    \neq \lt \gt error wrong incorrect""")
-    + "|(?<![-=])>"
-)
+OPERATOR = _any_of(r"""+ ＋ - − – × x * ÷ / ^ · ⋅ plus minus times multiplied_by divided_by added_to
+    \times \cdot \div \over más плюс 加上 加 乘以 乘 减去 减""")
+_PAIRING = _any_of("and to from by with et und y e и 和 与 と 와 과 و और")
+_TAKES_OPERANDS = _any_of(r"""add adding subtract subtracting multiply multiplying take taking given
+    between compute computing calculating evaluate solve find figure_out work_out what_is sum_of
+    product_of difference_of √ \sqrt \frac \dfrac""")
+_LINK = _any_of(r"""= ＝ → ⇒ -> => \to \rightarrow \hline --- ─── : ： is was are be equals equal_to
+    es est ist è é равна равно 等于 是 为 は 은 는""")
+_YIELDS = _any_of("""it's it_is that's that_is gives giving get got makes yields leaves comes_to
+    up_to us_to amounts_to evaluates_to sum_to results_in arrive_at up_with go_with left_with
+    total_of total_to""")
+_NAME = _any_of("answer sum total result difference product solution output")
+SO = _any_of(r"""so therefore thus hence finally altogether together overall in_total in_all
+    that_means this_means \therefore""")
+_PLACE = _any_of("ones units tens hundreds thousands digit digits column place carry borrow write")
+_DENIAL = _any_of(r"not isn't never than cannot can't if whether ≠ != < ≤ ≥ \neq error wrong")
+_CONDITION = _any_of("if when after before since because given where while")
+_INPUT = _any_of("addend operand first_number second_number larger_number smaller_number")
+_PREPOSITION = _any_of("with of to for in into at per each every by from on over rule")
+_GIVEN = rf"{_INPUT}|{_CONDITION}(?!.*{_LINK} ?\Z)|{_PREPOSITION} (?:the )?\Z"
 
-# %% ../../../nbs/arithmetic/reading/10_working.ipynb #03fc2099
-_LINKED = re.compile(rf"(?:{_LINK})(?:\s|{_FILLER}){{0,12}}+\Z")
+# %% ../../../nbs/arithmetic/reading/10_working.ipynb #8c486af9
 _UNIT = r"(?:[ /]?[a-z%]++){0,3}"  # as in `20 cups + 40 cups`
-_OPERATOR_BEFORE = re.compile(
-    rf"(?:(?:[#)²³]{_UNIT}|\b[x-z]) ?{OPERATOR}|[#)]\n[+×]|\bplus|frac ?#)[ (]*\Z"
-)
-_OPERATOR_AFTER = re.compile(
-    rf"[²³]|{_UNIT}[ )]*{OPERATOR}[ (]*[#\\]|[ )]*(?:\n?[+×]|(?!times){OPERATOR}\Z)"
-)
-_WORKED_OUT = re.compile(rf"{OPERATOR} ?#{_UNIT}[ )]*(?:{_LINK}) ?\Z")
-_WORDS_BEFORE = re.compile(rf"(?:{_TAKES_OPERANDS}|#,? ?{_PAIRING})[ (]*\Z")
-_WORDS_AFTER = re.compile(rf" ?(?:{_PAIRING} ?#|(?:[a-z]+ )?{_PAIRING}\Z|[)]? ?= ?\??\Z)")
+_OPERATOR_BEFORE = rf"(?:[#)²³]{_UNIT} ?{OPERATOR}|[#)]\n[+×x]|\bplus|frac ?#)[ (]*\Z"
+_OPERATOR_AFTER = rf"""(?x) [²³] | {_UNIT} [ )]* {OPERATOR} [ (]* [\#\\] | [ )]* \n?[+×]
+    | [ )]* (?! times | (?<![ ])\* ) {OPERATOR} \Z  # cut off, but not `5 times` or `*5*`"""
+_WORDS_BEFORE = rf"(?:{_TAKES_OPERANDS}|#,? ?{_PAIRING}(?: the \w+ is)?)[ (]*\Z"
+_WORDS_AFTER = rf"(?: ?{_PAIRING}|,? and the \w+ is) ?(?:#|\Z)| [a-z]+ {_PAIRING}\Z|\)? ?= ?\??\Z"
+_CALCULATION = rf"""(?x) (?: \#{_UNIT} [\s)²³]* (?:{OPERATOR}|{_PAIRING}) [ (]* ){{1,20}}
+    \#{_UNIT} [\s)²³,]* (?:{_LINK}|{_YIELDS}) [^\w\#]* \Z"""
 
 
-@functools.lru_cache(maxsize=1024)  # each rule asks again
 def is_operand(number: Numeral) -> bool:
     """Whether something is computed from `number`."""
-    if _OPERATOR_BEFORE.search(number.before) or _OPERATOR_AFTER.match(number.after):
+    if number.follows(_OPERATOR_BEFORE) or number.precedes(_OPERATOR_AFTER):
         return True
-    if _WORKED_OUT.search(number.before):
-        return False
-    return bool(_WORDS_BEFORE.search(number.before) or _WORDS_AFTER.match(number.after))
+    in_words = number.follows(_WORDS_BEFORE) or number.precedes(_WORDS_AFTER)
+    return in_words and not number.follows(_CALCULATION)
 
-# %% ../../../nbs/arithmetic/reading/10_working.ipynb #5d3085c0
-_SENTENCE_END = re.compile(r"[.!?;](?!\S)|[。！？；।]|(?<![-:=,])\n(?![=+]|--|\\hline)")
-_CLAUSE_END = re.compile(rf"{_SENTENCE_END.pattern}|[,，—]|\bbut\b|\band\b(?! #)|{CONCLUSION}")
-
-
-def _since(boundary: re.Pattern[str], number: Numeral) -> str:
-    return boundary.split(number.before)[-1]
+# %% ../../../nbs/arithmetic/reading/10_working.ipynb #9f68e002
+_SENTENCE_END = r"[.!?;](?!\S)|[。！？；।]|(?<![-:=,])\n(?![=+]|--|\\hline)"
+_CLAUSE_END = rf"{_SENTENCE_END}|[,，—]|\bbut\b|\band\b(?! #)|{SO}"
 
 
-def _until(boundary: re.Pattern[str], number: Numeral) -> str:
-    return boundary.split(number.after, maxsplit=1)[0]
+def _since(boundary: str, number: Numeral) -> str:
+    return re.split(boundary, number.before)[-1]
 
 
-def is_denied(number: Numeral) -> bool:
+def _is_denied(number: Numeral) -> bool:
     """Whether the reply denies `number`, or only supposes it or asks about it."""
-    asked = number.before and re.match(r"[^#.,\n]{0,20}\?", number.after)
-    called_wrong = re.match(rf" (?:is|was) (?:{_DENIAL})", number.after)
-    supposed = re.search(_DENIAL, _since(_CLAUSE_END, number))
-    return bool(asked or called_wrong or (supposed and not number.before.endswith(("=", "= "))))
+    is_asked = number.before and number.precedes(r"[^#.,\n]{0,20}\?")
+    is_supposed = re.search(rf"{_DENIAL}(?!.*= ?\Z)|(?<![-=])> ?\Z", _since(_CLAUSE_END, number))
+    return bool(is_asked or is_supposed or number.precedes(f" (?:is|was) {_DENIAL}"))
 
-# %% ../../../nbs/arithmetic/reading/10_working.ipynb #0730b4e1
+# %% ../../../nbs/arithmetic/reading/10_working.ipynb #4098ec91
+def _part(number: Numeral, operands: set[int | None], is_a_piece: bool) -> str:
+    sentence = _since(_SENTENCE_END, number)
+    is_concluded = re.search(rf"{SO}(?:[^#]*|.*= ?)\Z", sentence)
+    own, *others = (len(str(value).strip("-0")) for value in (number.value, *operands))
+    if own <= 2 and max(others, default=0) <= 1 and not is_concluded:  # digits before any zeros
+        in_columns = re.search(_PLACE, sentence) or number.precedes(rf".{{0,6}}{_PLACE}")
+        if in_columns or (is_a_piece and not number.precedes(" [a-z]")):
+            return "step"
+    if operands or re.search(rf"(?s)(?:{_NAME}.*{_LINK}|{_YIELDS}|#.*=)[^#]{{0,12}}\Z", sentence):
+        return "firm"
+    if re.search(_GIVEN, _since(_CLAUSE_END, number)):
+        return "given"
+    return "firm" if is_concluded else "mentioned"
+
+# %% ../../../nbs/arithmetic/reading/10_working.ipynb #bf0c4b39
 class Result(NamedTuple):
     """A number that is neither an operand nor denied."""
 
     number: Numeral
-    sentence: int  # where the first number of its sentence starts
-    operands: list[int | None]  # that it is computed from
-    named: bool
-    concluded: bool
-    is_step: bool = False
-
-    @property
-    def is_firm(self) -> bool:
-        """Whether the reply offers it as a result, and doesn't just mention it."""
-        return bool(self.operands) or self.named or self.concluded
+    operands: set[int | None]  # that it is computed from
+    builds: bool  # on an earlier result, or on a chain of equals signs
+    part: str
 
 
-_NAMED = re.compile(rf"{_RESULT_NAME}|{_YIELDS}[^#]*\Z")
-_NAMED_AFTER = re.compile(rf"\W* (?:is|equals) (?:(?:the|our|my) (?:\w+ )?{_RESULT_NAME}|what|#)")
-
-
-def _result(number: Numeral, first: int, operands: list[int | None]) -> Result:
-    sentence, linked = _since(_SENTENCE_END, number), bool(_LINKED.search(number.before))
-    named = (linked and _NAMED.search(sentence)) or _NAMED_AFTER.match(number.after)
-    lead = sentence if linked and operands else sentence.rpartition("#")[2]
-    concluded = re.search(CONCLUSION, lead) or re.match(r"[a-z ]* in (all|total)\b", number.after)
-    return Result(number, first, operands if linked else [], bool(named), bool(concluded))
-
-# %% ../../../nbs/arithmetic/reading/10_working.ipynb #43f986b4
-_THEN_A_PLACE = re.compile(rf"(?:[ ,(]|and|so|we)*{_PLACE_VALUE}")
-
-
-def _places(value: int | None) -> int:
-    """How many digits `value` has before its tail of zeros."""
-    return len(str(value).strip("-0"))
-
-
-def _is_step(result: Result, all_operands: set[int | None], earlier: set[int | None]) -> bool:
-    number, operands = result.number, result.operands
-    sentence = _since(_SENTENCE_END, number)
-    if re.search(r"so far|partial (?:sum|product|result)\b", sentence):
-        return True
-    if _places(number.value) > 2 or any(_places(operand) > 1 for operand in operands):
-        return False
-    lead = re.split(CONCLUSION, sentence)[-1]
-    if re.search(_PLACE_VALUE, lead) or _THEN_A_PLACE.match(number.after):
-        return True
-    is_bare = not (result.concluded or re.match(" [a-z]", number.after))  # with no unit
-    is_a_part = len(operands) == 2 and bool(all_operands - {*operands, number.value})
-    return is_bare and is_a_part and earlier.isdisjoint(operands)
-
-# %% ../../../nbs/arithmetic/reading/10_working.ipynb #8a88e39a
-def results(numbers: Sequence[Numeral]) -> Iterator[Result]:
-    """Those of `numbers` that may be an answer."""
+def results(numbers: list[Numeral]) -> list[Result]:
+    """Those of `numbers` that are neither operands nor denied."""
     all_operands = {number.value for number in numbers if is_operand(number)}
-    earlier: set[int | None] = set()
-    operands: list[int | None] = []
-    first = 0
-    for number in numbers:
-        if "#" not in _since(_SENTENCE_END, number):
-            first, operands = number.start, []
-        if is_operand(number):
-            begins_anew = re.search(r"[:,]\s\Z", number.before)
-            operands = [number.value] if begins_anew else [*operands, number.value]
-        elif not is_denied(number):
-            result = _result(number, first, operands)
-            yield result._replace(is_step=_is_step(result, all_operands, earlier))
-            earlier.add(number.value)
-            operands = []
+    found: list[Result] = []
+    for at, number in enumerate(numbers):
+        if not is_operand(number) and not _is_denied(number):
+            count = sum(match.count("#") for match in re.findall(_CALCULATION, number.before))
+            operands = {other.value for other in numbers[at - count : at]}
+            in_a_chain = bool(count) and numbers[at - count].follows(r"#.*= ?\Z")
+            builds = in_a_chain or any(result.number.value in operands for result in found)
+            is_a_piece = set() < operands < all_operands and not builds
+            found.append(Result(number, operands, builds, _part(number, operands, is_a_piece)))
+    return found
 
-# %% ../../../nbs/arithmetic/reading/10_working.ipynb #575bc838
-_GIVEN = re.compile(
-    any_of("with of to for in into at per each every by from on over rule")
-    + r" (?:the )?\Z|"
-    + any_of("if when after before since because given where while addend addends operand")
-    + r"|\b(?:first|second|larger|smaller|other) number"
-)
+# %% ../../../nbs/arithmetic/reading/10_working.ipynb #3379270f
+def _is_unfinished(last: Result, numbers: list[Numeral]) -> bool:
+    end, posed = numbers[-1], {number.value for number in numbers[:2] if is_operand(number)}
+    is_a_part = len(posed & last.operands) == len(posed - last.operands) == 1 and not last.builds
+    in_a_calculation = last.number.before and is_operand(end) and not end.precedes("(?s).*[.!)]")
+    in_a_statement = end.precedes(rf"(?s).*(?:{_NAME} (?:is|=)|:)\Z")
+    return bool((is_a_part and not last.number.after) or in_a_calculation or in_a_statement)
 
 
-def _is_given(result: Result) -> bool:
-    clause = _since(_CLAUSE_END, result.number)
-    is_linked = _LINKED.search(clause) and not re.search("addend|operand|number", clause)
-    return not (result.operands or is_linked) and bool(_GIVEN.search(clause))
-
-# %% ../../../nbs/arithmetic/reading/10_working.ipynb #02694d1b
-def _breaks_off(last: Result, numbers: Sequence[Numeral]) -> bool:
-    """Whether the reply ends in the middle of a later calculation or statement."""
-    end = numbers[-1]
-    if re.search(rf"(?:{_RESULT_NAME} (?:is|=)|:)\Z", end.after):
-        return True
-    return bool(last.number.before) and is_operand(end) and not re.search(r"[.!)]", end.after)
-
-
-def _strays(last: Result, found: Sequence[Result], numbers: Sequence[Numeral]) -> bool:
-    """Whether the reply poses a problem, and `last` neither solves it nor builds on a result."""
-    posed = {number.value for number in numbers[:2] if is_operand(number)}
-    if len(posed) < 2 or not last.operands or last.number.after.startswith("."):
+def _is_plausible(mention: Numeral, found: list[Result], numbers: list[Numeral]) -> bool:
+    operands = [str(number.value) for number in numbers if is_operand(number)]
+    if str(mention.value) in operands or len(str(mention.value)) < min(map(len, operands or [""])):
         return False
-    if re.match(rf" ?(?:{_EQUALS}|{OPERATOR})", numbers[1].after):  # it is worked, not posed
-        return False
-    known = {result.number.value for result in found if result is not last}
-    return not posed <= set(last.operands) and known.isdisjoint(last.operands)
-
-# %% ../../../nbs/arithmetic/reading/10_working.ipynb #63957f32
-_REFUSAL = re.compile(r"can't|cannot|sorry")
+    if all(result.number.value == mention.value for result in found):
+        return not re.search("sorry|can't|cannot", _since(_SENTENCE_END, mention))
+    clause, *later = re.split(_CLAUSE_END, mention.after)
+    is_worded = re.search("[a-z]{2}", _since(_SENTENCE_END, mention) + clause)
+    return bool(is_worded and mention.after) and "#" not in "".join(later)
 
 
-def _fits(number: Numeral, numbers: Sequence[Numeral]) -> bool:
-    """Whether `number` is none of the operands, and no shorter than them all."""
-    operands = [str(other.value) for other in numbers if is_operand(other)]
-    shortest = min(map(len, operands), default=0)
-    return str(number.value) not in operands and len(str(number.value)) >= shortest
-
-
-def _mentioned(found: Sequence[Result], numbers: Sequence[Numeral]) -> Result | None:
-    """The answer among `found`, whose last is not firm."""
-    last, firm = found[-1], [result for result in found if result.is_firm]
-    number, sentence = last.number, _since(_SENTENCE_END, last.number)
-    worked = {result.number.value for result in firm}
-    story = any(n.value not in {*worked, number.value} and not is_operand(n) for n in numbers)
-    if firm and (not story or firm[-1].sentence == last.sentence):
-        return firm[-1]
-    if number.value in worked:
-        return last
-    if len({result.number.value for result in found}) == 1 and not story:
-        return last if _fits(number, numbers) and not _REFUSAL.search(sentence) else None
-    is_worded = re.search(r"[a-z]{2}", sentence.rpartition("#")[2] + _until(_SENTENCE_END, number))
-    closes = "#" not in number.after[len(_until(_SENTENCE_END, number)) :]
-    return last if is_worded and closes and number.after else None
-
-# %% ../../../nbs/arithmetic/reading/10_working.ipynb #8fbe465e
-def _explained(found: Sequence[Result]) -> Result:
-    """The last of `found`, unless it only explains a result that was named at the start."""
-    first, last = found[0], found[-1]
-    used = {operand for result in found for operand in result.operands}
-    leads_on = any(result.number.value in used for result in found)
-    is_named = first.named and re.search(_RESULT_NAME, first.number.before)
-    return first if is_named and not (leads_on or last.named or last.concluded) else last
-
-
-def last_result(numbers: Sequence[Numeral]) -> Numeral | None:
+def last_result(numbers: list[Numeral]) -> Numeral | None:
     """The number that the working arrives at, if it does."""
-    every = list(results(numbers))
-    found = [result for result in every if not (result.is_step or _is_given(result))]
-    if not found:
+    found = [result for result in results(numbers) if result.part != "step"]
+    offered = [result for result in found if result.part == "firm"]
+    if not offered or len(found) - len(offered) > 1:  # a story, which mentions quantities
+        offered = [result for result in found if result.part != "given"]
+    if not offered or _is_unfinished(last := offered[-1], numbers):
         return None
-    last = _explained(found) if found[-1].is_firm else _mentioned(found, numbers)
-    if last is None:
-        return None
-    if not last.concluded and (_breaks_off(last, numbers) or _strays(last, every, numbers)):
-        return None
-    listed = re.search(rf"{_RESULT_NAME} is #,? and the {_RESULT_NAME} is \Z", last.number.before)
-    return None if listed else last.number
+    is_answer = last.part == "firm" or _is_plausible(last.number, found, numbers)
+    return last.number if is_answer else None

@@ -183,8 +183,14 @@ def _probe_findings(
             _probe_observation(row, arms[name], probe is not None)
             for row, name in zip(rows, names, strict=True)
         ]
-        facts = {"tokenizer": first.get("tokenizer"), "token_mismatch": _mismatch(rows)}
-        finding = Finding(first["model"], first["probe"], seen, setting=setting, **facts)
+        finding = Finding(
+            first["model"],
+            first["probe"],
+            seen,
+            tokenizer=first.get("tokenizer"),
+            setting=setting,
+            token_mismatch=_mismatch(rows),
+        )
         if probe:
             hardest = first.get("hardest_level")  # if the model's context left some levels out
             levels = [at for at in probe.levels if at <= (hardest or at)]

@@ -158,7 +158,7 @@ def _table(probe: Retrieval, replies: Replies, model: Backend) -> pd.DataFrame:
     )
     # If one reply broke the constraint, the others kept to it by luck. Set apart as a condition,
     # they would be a run's best replies, and not a run.
-    return df.assign(constrained=df["constrained"] & df["constrained"].all())
+    return df.assign(constrained=df["constrained"] & bool(df["constrained"].all()))
 
 # %% ../../nbs/retrieval/00_probe.ipynb #775137bf
 def _describe_datasets(prompts: Sequence[Chosen]) -> list[dict[str, Any]]:

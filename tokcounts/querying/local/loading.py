@@ -41,12 +41,15 @@ def _origin(checkpoint: Checkpoint) -> dict[str, Any]:
     }
 
 
+def _brings_code(checkpoint: Checkpoint) -> bool:
+    return "AutoModelForCausalLM" in checkpoint.config.get("auto_map", {})
+
+
 def _read_config(checkpoint: Checkpoint) -> Any:
     from transformers.models.auto.modeling_auto import MODEL_FOR_CAUSAL_LM_MAPPING_NAMES as BUILT_IN
 
-    settings = checkpoint.config
-    brings_code = "AutoModelForCausalLM" in settings.get("auto_map", {})
-    if brings_code and not checkpoint.trusted and settings.get("model_type") not in BUILT_IN:
+    is_built_in = checkpoint.config.get("model_type") in BUILT_IN
+    if _brings_code(checkpoint) and not (checkpoint.trusted or is_built_in):
         raise InputError(
             f"{checkpoint.source} needs its own Python code, which would run with all your rights. "
             "Read it, and if you trust it, add --trust-remote-code (trust_remote_code=True)."
@@ -77,8 +80,9 @@ _UNPACKED = ("mxfp4", "fp8")
 def _plan(checkpoint: Checkpoint, dtype: str, devices: tuple[str, ...]) -> DeviceMap:
     """Where each module goes. Raises `InputError` if the model won't fit."""
     config, auto = _read_config(checkpoint), cast(Any, AutoModelForCausalLM)
-    origin = _origin(checkpoint) if checkpoint.trusted else {}
-    code = {name: origin[name] for name in origin if "code" in name}
+    code: dict[str, Any] = {"trust_remote_code": checkpoint.trusted}
+    if checkpoint.trusted and _brings_code(checkpoint):  # a built-in model would choke on it
+        code["code_revision"] = _origin(checkpoint)["code_revision"]
     with torch.device("meta"):
         skeleton = auto.from_config(config, dtype=getattr(torch, dtype), **code)
     size, method = size_of(skeleton), _quantization(checkpoint)
@@ -172,9 +176,11 @@ def _load(checkpoint: Checkpoint, dtype: str, devices: tuple[str, ...]) -> PreTr
     if checkpoint.base:
         _check_adapter(checkpoint)
     model = read_weights(whole, dtype, _plan(whole, dtype, devices))
-    if whole.is_folder:
-        _copy_from_files(model)
-    return (_add_adapter(model, checkpoint) if checkpoint.base else model).eval()
+    _copy_from_files(model)
+    if checkpoint.base:
+        model = _add_adapter(model, checkpoint)
+    model.train(False)
+    return model
 
 
 def load_weights(checkpoint: Checkpoint, dtype: str, devices: tuple[str, ...]) -> PreTrainedModel:

@@ -46,7 +46,8 @@ def _brought_up_to_date(df: pd.DataFrame) -> pd.DataFrame:
     if is_current or "chain" not in df or "distractors" not in df:
         return df
     halves = df["chain"].str.contains("() + ", regex=False)
-    rivals = df["distractors"].str.count(r'[^)]"\]')  # what they return is no call
+    others = df["distractors"] + df.get("decoys", pd.Series("", df.index)).fillna("").astype(str)
+    rivals = others.str.count(r'[^)]"\]')  # what they return is no call
     known: dict[str, Any] = {
         "hops": df["chain"].str.count(r'"\]').mask(halves),
         "rival_values": rivals,
@@ -69,6 +70,9 @@ def _check_counts(df: pd.DataFrame, origin: Origin) -> pd.DataFrame:
         if counts.dtype == object:
             refuse(counts, counts.fillna(0).abs() >= 2**63, origin, "is too large.")
         refuse(counts, counts.to_numpy("int64", na_value=0) < 0, origin, "is negative.")
+    if "guess_rate" in df:
+        rates = df["guess_rate"]
+        refuse(rates, (rates < 0) | (rates > 1), origin, "is not between 0 and 1.")
     if "right" in df and "scored" in df:
         refuse(df["right"], df["right"] > df["scored"], origin, "is not at most the number scored.")
     return df

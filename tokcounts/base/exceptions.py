@@ -36,7 +36,8 @@ def check_count(name: str, value: object, minimum: int = 0, maximum: int | None 
     """`value` as a plain `int`, if it is a whole number from `minimum` to `maximum`."""
     index = getattr(value, "__index__", None)
     if index and (bits := index().bit_length()) > 200 and (maximum is not None or index() < 0):
-        raise InputError(f"{name} can't be a number of {bits:,} bits.")  # too long to print
+        limit = f"at least {minimum}" if index() < 0 else f"at most {maximum:,}"
+        raise InputError(f"{name} can be {limit}, not a number of {bits:,} bits.")  # unprintable
     if isinstance(value, bool) or index is None or index() < minimum:
         raise InputError(f"{name} must be a whole number of at least {minimum}, not {value!r}.")
     if maximum is not None and index() > maximum:

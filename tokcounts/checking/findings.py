@@ -17,7 +17,7 @@ from ..tokens.own_files import own_file, read_pipeline
 from ..tokens.tokenizing import Tokenizer, parsing, show_cuts, views_of
 
 # %% ../../nbs/checking/00_findings.ipynb #df83b2dc
-class Reading(NamedTuple):
+class Cutting(NamedTuple):
     """What one view makes of a text."""
 
     shown: str
@@ -25,13 +25,13 @@ class Reading(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Finding:
+class Concern:
     """One thing that a check found."""
 
     kind: str
     message: str
     text: str | None = None  # the shortest that shows it
-    readings: Mapping[str, Reading] = field(default_factory=dict)  # by view
+    readings: Mapping[str, Cutting] = field(default_factory=dict)  # by view
     is_problem: bool = True
 
     def __str__(self) -> str:
@@ -42,9 +42,9 @@ class Finding:
         return "\n".join(map(printable, lines))
 
 
-def reading(tokenizer: Tokenizer, ids: Sequence[int]) -> Reading:
+def reading(tokenizer: Tokenizer, ids: Sequence[int]) -> Cutting:
     """The tokens of `tokenizer` with these `ids`."""
-    return Reading(show_cuts(tokenizer, ids), list(ids))
+    return Cutting(show_cuts(tokenizer, ids), list(ids))
 
 # %% ../../nbs/checking/00_findings.ipynb #f122f1f0
 Samples = Mapping[str, Iterable[str]]  # texts, by topic
@@ -56,19 +56,19 @@ def cut_findings(
     encode: Encode,
     samples: Samples,
     reason: str | None = None,  # the setting that asks for a difference
-) -> Iterator[Finding]:
+) -> Iterator[Concern]:
     """Where `encode` cuts `samples` unlike `tokenizer`."""
     for topic, text, ours, theirs in differences(parsing(tokenizer), encode, samples):
         readings = {
             views[0]: reading(tokenizer, ours),
-            views[1]: Reading(show_other_cuts(tokenizer, ours, theirs), theirs),
+            views[1]: Cutting(show_other_cuts(tokenizer, ours, theirs), theirs),
         }
         why = f", as {reason} in its config asks" if reason else ""
         message = f"The {views[1]} cuts unlike the {views[0]} ({topic}){why}."
-        yield Finding("cuts", message, text, readings, is_problem=not reason)
+        yield Concern("cuts", message, text, readings, is_problem=not reason)
 
 # %% ../../nbs/checking/00_findings.ipynb #75b35be9
-def _loaders_extra_tokens(tokenizer: Tokenizer) -> Iterator[Finding]:
+def _loaders_extra_tokens(tokenizer: Tokenizer) -> Iterator[Concern]:
     views = views_of(tokenizer)
     if not views or not (path := own_file(views.folder)) or path.name != "tokenizer.json":
         return
@@ -82,11 +82,11 @@ def _loaders_extra_tokens(tokenizer: Tokenizer) -> Iterator[Finding]:
                 "loader": reading(views.loader, [token_id]),
             }
             message = "The loader has special tokens that tokenizer.json lacks."
-            yield Finding("special tokens", message, text, shown, is_problem=False)
+            yield Concern("special tokens", message, text, shown, is_problem=False)
             return
 
 
-def loader_findings(tokenizer: Tokenizer, samples: Samples) -> Iterator[Finding]:
+def loader_findings(tokenizer: Tokenizer, samples: Samples) -> Iterator[Concern]:
     """Where transformers departs from the file of `tokenizer`."""
     if (views := views_of(tokenizer)) and views.file:
         loader = parsing(views.loader)

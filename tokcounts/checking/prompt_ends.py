@@ -10,7 +10,7 @@ import itertools
 import re
 from collections.abc import Callable, Iterator, Sequence
 
-from .findings import Finding, reading
+from .findings import Concern, reading
 from ..querying.prompts import prompt_text
 from ..querying.records import Message
 from ..tokens.own_files import tokenizer_settings
@@ -22,7 +22,7 @@ _SEQUELS = {r"[ \t]\Z": "the", r"\bhttps?:\Z": "//", r"\bhttps?:/\Z": "/"}
 
 def end_findings(
     tokenizer: Tokenizer, prompt: str, reply: str | None = None, whose: str = "The prompt"
-) -> Iterator[Finding]:
+) -> Iterator[Concern]:
     """Whether `prompt` ends inside what would be one token."""
     usual = (sequel for ending, sequel in _SEQUELS.items() if re.search(ending, prompt[-8:]))
     if not (sequel := reply or next(usual, None)):
@@ -37,7 +37,7 @@ def end_findings(
         }
         message = f"{whose} ends inside what would be one token, if {sequel!r} follows."
         ending = b"".join(map(tokenizer.token_bytes, alone[start:])).decode(errors="ignore")
-        yield Finding("ends inside a token", message, ending, readings)
+        yield Concern("ends inside a token", message, ending, readings)
 
 # %% ../../nbs/checking/01_prompt_ends.ipynb #de96cb0d
 def added_start(tokenizer: Tokenizer) -> list[int]:
@@ -55,7 +55,7 @@ def count_starts(tokenizer: Tokenizer, ids: Sequence[int]) -> int:
 # %% ../../nbs/checking/01_prompt_ends.ipynb #330841f3
 def other_start_findings(
     tokenizer: Tokenizer, view: str, encode: Callable[..., list[int]]
-) -> Iterator[Finding]:
+) -> Iterator[Concern]:
     """Whether the `view` that has `encode` starts plain text unlike `tokenizer`."""
     bare, marked = encode("1"), encode("1", add_special_tokens=True)
     theirs = marked[: marked.index(bare[0])] if {*bare[:1]} & {*marked} else []
@@ -65,7 +65,7 @@ def other_start_findings(
     readings = {"tokenizer": ours + tokenizer.encode("1"), view: marked}
     shown = {name: reading(tokenizer, ids) for name, ids in readings.items()}
     message = f"The {view}'s start token for plain text is {fault}."
-    yield Finding(f"{fault} start token", message, "1", shown)
+    yield Concern(f"{fault} start token", message, "1", shown)
 
 # %% ../../nbs/checking/01_prompt_ends.ipynb #9c98e467
 CONVERSATION = (Message("user", "What is 12+34?"),)
@@ -79,14 +79,14 @@ def chat_text(tokenizer: Tokenizer) -> str | None:
 # %% ../../nbs/checking/01_prompt_ends.ipynb #66845767
 def start_finding(
     tokenizer: Tokenizer, ids: Sequence[int], why: str, *, is_problem: bool = True
-) -> Finding:
+) -> Concern:
     """The finding that `ids` begin with too many start tokens, or with none."""
     kind = f"{'doubled' if count_starts(tokenizer, ids) else 'missing'} start token"
     readings = {"begins": reading(tokenizer, ids[:5])}
-    return Finding(kind, f"A {kind}: {why}.", None, readings, is_problem)
+    return Concern(kind, f"A {kind}: {why}.", None, readings, is_problem)
 
 
-def _template_findings(tokenizer: Tokenizer, text: str) -> Iterator[Finding]:
+def _template_findings(tokenizer: Tokenizer, text: str) -> Iterator[Concern]:
     written, adds = parsing(tokenizer)(text), added_start(tokenizer)
     if count_starts(tokenizer, written) > 1:
         yield start_finding(tokenizer, written, "the chat template writes it more than once")
@@ -101,7 +101,7 @@ def _template_findings(tokenizer: Tokenizer, text: str) -> Iterator[Finding]:
 
 def prompt_findings(
     tokenizer: Tokenizer, texts: Sequence[str], reply: str | None = None
-) -> Iterator[Finding]:
+) -> Iterator[Concern]:
     """What is wrong at either end of plain text, of a conversation, and of the user's `texts`."""
     views, adds = views_of(tokenizer), added_start(tokenizer)
     plain = adds + tokenizer.encode("1")

@@ -15,7 +15,7 @@ from ..base.exceptions import InputError
 from ..base.files import user_path
 from ..base.style import printable
 from . import servers
-from .findings import Finding, Samples, cut_findings, loader_findings
+from .findings import Concern, Samples, cut_findings, loader_findings
 from .prompt_ends import other_start_findings, prompt_findings
 from ..querying.models import load_model
 from ..querying.prices import Price
@@ -33,7 +33,7 @@ class TokenCheck:
 
     tokenizer: str
     views: tuple[str, ...]  # what was compared
-    findings: tuple[Finding, ...]
+    findings: tuple[Concern, ...]
 
     @property
     def ok(self) -> bool:
@@ -114,7 +114,7 @@ def _local_views(tokenizer: Tokenizer) -> list[str]:
     return [f"its file ({file.name})", "transformers' loader"] if file else ["transformers' loader"]
 
 # %% ../../nbs/checking/03_report.ipynb #761a7e4e
-def _model_findings(truth: Tokenizer, own: Tokenizer, samples: Samples) -> Iterator[Finding]:
+def _model_findings(truth: Tokenizer, own: Tokenizer, samples: Samples) -> Iterator[Concern]:
     yield from cut_findings(truth, ("tokenizer", "model"), parsing(own), samples)
     yield from other_start_findings(truth, "model", own.encode)
     for finding in [*loader_findings(own, samples), *prompt_findings(own, [])]:
@@ -123,7 +123,7 @@ def _model_findings(truth: Tokenizer, own: Tokenizer, samples: Samples) -> Itera
 # %% ../../nbs/checking/03_report.ipynb #cd01eab1
 def _server_findings(
     tokenizer: Tokenizer, server: OpenAIModel, samples: Samples, session: Session
-) -> tuple[str, list[Finding]]:
+) -> tuple[str, list[Concern]]:
     """What was seen of the server, and the findings."""
     if kind := servers.route_kind(server):
         return f"the server's ids ({kind})", [
@@ -136,7 +136,7 @@ def _server_findings(
         "it misses other cuts into as many tokens, and the start token. "
         f"Cost of {session.spent.calls} calls: {session.spent}."
     )
-    return "the server's token counts", [*found, Finding("counts only", message, is_problem=False)]
+    return "the server's token counts", [*found, Concern("counts only", message, is_problem=False)]
 
 # %% ../../nbs/checking/03_report.ipynb #4eb02369
 def check(

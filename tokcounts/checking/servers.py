@@ -9,7 +9,7 @@ __all__ = []
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
-from .findings import Finding, Reading, Samples, cut_findings, reading
+from .findings import Concern, Cutting, Samples, cut_findings, reading
 from tokcounts.checking.prompt_ends import (
     CONVERSATION,
     added_start,
@@ -48,13 +48,13 @@ def route_kind(model: OpenAIModel) -> str | None:
     return None
 
 # %% ../../nbs/checking/02_servers.ipynb #3fbe2b0f
-def _chat_findings(tokenizer: Tokenizer, route: ServerTokens) -> Iterator[Finding]:
+def _chat_findings(tokenizer: Tokenizer, route: ServerTokens) -> Iterator[Concern]:
     try:
         theirs = route.encode_chat(CONVERSATION)
     except Fault as fault:  # a base model has no template, and an older server no such route
         if chat_text(tokenizer):
             message = f"The server didn't show the tokens of a conversation ({fault.message})."
-            yield Finding("chat template", message, is_problem=False)
+            yield Concern("chat template", message, is_problem=False)
         return
     text, starts = chat_text(tokenizer), count_starts(tokenizer, theirs)
     ours = parsing(tokenizer)(text or "")
@@ -68,12 +68,12 @@ def _chat_findings(tokenizer: Tokenizer, route: ServerTokens) -> Iterator[Findin
     ):
         readings = {"tokenizer": reading(tokenizer, ours), "server": reading(tokenizer, theirs)}
         message = "The server writes a conversation differently from the model's chat template."
-        yield Finding("chat template", message, None, readings, is_problem=False)
+        yield Concern("chat template", message, None, readings, is_problem=False)
 
 
 def route_findings(
     tokenizer: Tokenizer, model: OpenAIModel, kind: str, samples: Samples
-) -> Iterator[Finding]:
+) -> Iterator[Concern]:
     """Where the ids of a server with a tokenize route are not those of `tokenizer`."""
     try:
         with server_tokens(model.endpoint, model.model, kind) as route:
@@ -118,7 +118,7 @@ class ServerCounts:
 # %% ../../nbs/checking/02_servers.ipynb #3ca54ade
 def count_findings(
     tokenizer: Tokenizer, counts: ServerCounts, samples: Samples
-) -> Iterator[Finding]:
+) -> Iterator[Concern]:
     """Where a server counts other numbers of tokens than `tokenizer`."""
 
     frame = len(tokenizer.encode(_framed("a")))
@@ -138,8 +138,8 @@ def count_findings(
     for topic, text, _, [count] in differences(ours, theirs, ordinary, most=1, tries=30):
         ids = tokenizer.encode(_framed(text))
         readings = {
-            "tokenizer": Reading(f"{len(ids)} tokens: {show_cuts(tokenizer, ids)}", ids),
-            "server": Reading(f"{count} tokens"),
+            "tokenizer": Cutting(f"{len(ids)} tokens: {show_cuts(tokenizer, ids)}", ids),
+            "server": Cutting(f"{count} tokens"),
         }
         message = f"The server counts unlike the tokenizer ({topic})."
-        yield Finding("counts", message, _framed(text), readings)
+        yield Concern("counts", message, _framed(text), readings)

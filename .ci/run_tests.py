@@ -23,15 +23,22 @@ PRELOAD = """
 PROCESSES = multiprocessing.get_context("forkserver")
 
 
+def runner_of(notebook: Path) -> Path:
+    """A tutorial is run by the test of the same name, which keeps it from the user's own files."""
+    is_tutorial = notebook.parent == NBS / "tutorials"
+    return NBS / "tests/tutorials" / notebook.name if is_tutorial else notebook
+
+
 def find_notebooks(places: list[Path]) -> list[Path]:
-    found = [
-        notebook.resolve()
+    found = {
+        runner_of(notebook.resolve())
         for place in places
         for notebook in (place.rglob("*.ipynb") if place.is_dir() else [place])
         if notebook.is_file() and ".ipynb_checkpoints" not in notebook.parts
-    ]
+    }
     # The long ones go first, so that no core sits idle at the end.
-    return sorted(found, key=lambda notebook: (NBS / "tests" not in notebook.parents, notebook))
+    notebooks = filter(Path.is_file, found)  # a reader's own copy of a tutorial has no test
+    return sorted(notebooks, key=lambda notebook: (NBS / "tests" not in notebook.parents, notebook))
 
 
 def call_nbdev_test(notebook: Path, folder: Path) -> None:

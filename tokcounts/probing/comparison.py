@@ -79,11 +79,11 @@ def _sides(outcomes: Outcomes, contrast: Contrast, kept: Sequence[str]) -> list[
     )
     return [rows[rows_with(rows, column, value, conditions)] for value in values]
 
-# %% ../../nbs/probing/05_comparison.ipynb #92513464
+# %% ../../nbs/probing/05_comparison.ipynb #9b6c6f1c
 def _join(both: Iterable[pd.DataFrame], on: list[str]) -> pd.DataFrame:
     """A row for each value of `on` that both sides have."""
     rows = pd.concat((s.assign(_side=at) for at, s in enumerate(both)), ignore_index=True)
-    rows["_pair"] = rows.groupby(on, dropna=False, sort=False).ngroup()
+    rows["_pair"] = rows.groupby(on, dropna=False, sort=False, observed=True).ngroup()
 
     def summary(side: int) -> pd.DataFrame:
         own = rows[rows["_side"] == side].groupby("_pair")

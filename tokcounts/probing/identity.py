@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/probing/12_identity.ipynb #612be5c3
+# %% ../../nbs/probing/12_identity.ipynb #90b65892
 import json
 import os
 import re
@@ -20,7 +20,7 @@ from ..base.style import shorten
 from .wording import name_wordings, questions
 from ..querying.records import Request
 from ..querying.server.dialects import PROVIDERS
-from ..tables.cells import as_text, text_column
+from ..tables.cells import TEXT, as_text, text_column
 
 # %% ../../nbs/probing/12_identity.ipynb #6f2cc7be
 _SETTINGS = ("temperature", "top_p", "max_tokens", "stop", "constraint")
@@ -49,7 +49,7 @@ def _telling(told: Mapping[str, Any], server: object) -> dict[str, Any]:
         facts["system_fingerprint"] = fingerprints[0]
     return {name: value for name, value in facts.items() if value}
 
-# %% ../../nbs/probing/12_identity.ipynb #93e09ad6
+# %% ../../nbs/probing/12_identity.ipynb #aa4be6de
 IDENTITY = "run_identity"
 
 
@@ -75,7 +75,7 @@ def with_identity(df: pd.DataFrame, identity: Mapping[str, Any]) -> pd.DataFrame
     """`df` with `identity` in a last column."""
     parts = {name: part for name, part in identity.items() if part}
     text = json.dumps(parts, sort_keys=True, separators=(",", ":"), default=_plain)
-    return df.assign(**{IDENTITY: pd.Series(text, df.index, "str")})
+    return df.assign(**{IDENTITY: pd.Series(text, df.index, TEXT)})
 
 
 def model_part(cell: str | None) -> str:

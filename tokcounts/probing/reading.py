@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/probing/02_reading.ipynb #f340c37e
+# %% ../../nbs/probing/02_reading.ipynb #46546569
 import functools
 import io
 import os
@@ -23,7 +23,7 @@ from ..base.files import StrPath
 from .identity import IDENTITY, is_same_run, with_identity
 from .runs import find_manifest, is_unedited
 from ..tables import schema
-from ..tables.cells import as_text, cell_text, name_key, text_column
+from ..tables.cells import as_text, cell_text, matches, name_key, text_column
 from ..tables.schema import Column, Origin, positions, with_types
 from ..tables.table_files import check_columns, read_cells, unguard_column
 
@@ -75,7 +75,7 @@ def open_results(
         files.append(file)
     return files
 
-# %% ../../nbs/probing/02_reading.ipynb #67747e1b
+# %% ../../nbs/probing/02_reading.ipynb #f1d142d0
 _MADE_UP_NAME = re.compile(
     r"""| Unnamed[:.][ ]?\.?\d+(?:\.\d+)* | __index_level_\d+__  # no name, or pandas'
         | X(?:\.\d+)? | \.\.\.\d+                                # R's""",
@@ -86,7 +86,7 @@ _NUMERIC = "[-+0-9,.eE \u00a0\u202f]*"
 
 def _without_row_numbers(cells: pd.DataFrame) -> pd.DataFrame:
     keep = [
-        not (_MADE_UP_NAME.fullmatch(str(name)) and texts.str.fullmatch(_NUMERIC).all())
+        not (_MADE_UP_NAME.fullmatch(str(name)) and matches(texts, _NUMERIC).all())
         for name, texts in cells.items()
     ]
     names = [name or f"column_{number}" for number, name in enumerate(cells.columns, 1)]

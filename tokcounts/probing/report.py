@@ -5,12 +5,13 @@
 # %% auto #0
 __all__ = ['Report']
 
-# %% ../../nbs/probing/07_report.ipynb #b593d0d1
+# %% ../../nbs/probing/07_report.ipynb #0ba35f23
 import json
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar
 
+import numpy as np
 import pandas as pd
 
 from ..base.style import printable, text_table
@@ -27,6 +28,7 @@ from tokcounts.probing.accuracy import (
 from .comparison import contrasts, nearest_differences, with_holm
 from .conditions import Conditions, describe, groups
 from .identity import RUN
+from ..tables.cells import TEXT
 
 # %% ../../nbs/probing/07_report.ipynb #d9d909f6
 def _users_conditions(outcomes: Outcomes, by: Sequence[str]) -> list[str]:
@@ -60,11 +62,14 @@ def all_comparisons(
     rest = [name for name in table if name != "p_holm"]
     return table[list(dict.fromkeys(["column", "first", "second", *keys, *rest, "p_holm"]))]
 
-# %% ../../nbs/probing/07_report.ipynb #27ec1570
+# %% ../../nbs/probing/07_report.ipynb #0abcde39
 def count_errors(wrong: pd.DataFrame, by: Sequence[str], conditions: Conditions) -> pd.DataFrame:
     """In each group of `wrong` replies, each `error_kind` from the commonest down."""
     codes, table = groups(wrong, by, conditions)
-    counts = wrong["error_kind"].astype(str).groupby(codes).value_counts()
+    kinds = wrong["error_kind"].astype(TEXT).array
+    counts = pd.Series(codes).groupby([codes, kinds], sort=False).size()
+    # A stable sort, so that kinds that are equally common stay in their order of appearance.
+    counts = counts.iloc[np.lexsort((-counts, counts.index.get_level_values(0)))]
     group, kind = (counts.index.get_level_values(level) for level in (0, 1))
     share = (counts / counts.groupby(level=0).transform("sum")).to_numpy()
     table = table.iloc[group].reset_index(drop=True)

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/probing/06_results.ipynb #8ad715c2
+# %% ../../nbs/probing/06_results.ipynb #a0d5c03c
 import hashlib
 import json
 import re
@@ -34,7 +34,7 @@ from tokcounts.querying.records import (
     prompt_texts,
 )
 from ..tables import schema
-from ..tables.cells import as_text, name_key
+from ..tables.cells import TEXT, as_text, name_key
 from ..tables.schema import Column, Origin, refuse, with_types
 from ..tables.table_files import check_columns
 from ..tokens.tokenizing import Tokenizer
@@ -252,12 +252,12 @@ def read_probe_results(files: Sequence[ResultsFile]) -> pd.DataFrame:
     own = [*kinds, *(name for file in files for name in _listed_conditions(file.cells))]
     return read_typed(files, _schema(agreed, own), (*REQUIRED, "right", "status"))
 
-# %% ../../nbs/probing/06_results.ipynb #e7dd4e20
+# %% ../../nbs/probing/06_results.ipynb #4ef53ea4
 class _ProbeConditions(Conditions):
     def prompts(self, df: pd.DataFrame) -> pd.Series | None:
         if not {"request_hash", "expected", "response"} <= set(df.columns):
             return None  # the text alone doesn't tell: two requests may differ only in their cuts
-        asked = df["request_hash"].astype("str") + as_text(df["expected"])
+        asked = df["request_hash"].astype(TEXT) + as_text(df["expected"])
         verdicts = df["right"].groupby([asked, df["response"]]).nunique()
         return None if (verdicts > 1).any() else asked  # or else a condition acts on the scoring
 

@@ -42,25 +42,41 @@ def cell_text(value: object) -> str:
         return json.dumps(value, default=_plain)
     return str(value)
 
-# %% ../../nbs/tables/01_cells.ipynb #2573872d
+# %% ../../nbs/tables/01_cells.ipynb #a0d3066d
+PANDAS_VERSION = tuple(int(part) for part in pd.__version__.split(".")[:2])
+TEXT: Any = "str"
+_PYTHON_TEXT: Any = object  # the same, in Python's own strings
+if PANDAS_VERSION >= (2, 3):
+    _PYTHON_TEXT = pd.StringDtype("python", np.nan)
+if PANDAS_VERSION == (2, 3):
+    TEXT = pd.StringDtype("pyarrow", np.nan)
+if PANDAS_VERSION < (2, 3):
+    TEXT = "string[pyarrow_numpy]"
+
+# %% ../../nbs/tables/01_cells.ipynb #90689589
 def text_column(texts: Iterable[str | None], index: pd.Index | None = None) -> pd.Series:
     """A column of text that can hold any string."""
     column = pd.Series(list(texts), index=index, dtype=object)
     try:
-        return column.astype("str")
+        return column.astype(TEXT)
     except UnicodeEncodeError:
-        return column.astype(pd.StringDtype("python", np.nan))
+        return column.astype(_PYTHON_TEXT)
 
-# %% ../../nbs/tables/01_cells.ipynb #2e409dd1
+# %% ../../nbs/tables/01_cells.ipynb #8faa45a2
 def as_text(column: pd.Series) -> pd.Series:
     """`cell_text` of each value in `column`."""
     if isinstance(column.dtype, pd.StringDtype):
         text = column if column.dtype.na_value is not pd.NA else text_column(column, column.index)
         return text.fillna("") if text.hasnans else text
     if column.dtype.kind in "iub":
-        return column.astype("str").fillna("")
+        return column.astype(TEXT).fillna("")
     values = column.to_numpy() if column.dtype == np.float32 else column.tolist()
     return text_column(map(cell_text, values), column.index)
+
+# %% ../../nbs/tables/01_cells.ipynb #bc395d13
+def matches(texts: pd.Series, pattern: str) -> pd.Series:
+    """Which `texts` match `pattern` from start to end. A missing one doesn't."""
+    return texts.str.fullmatch(f"(?:{pattern})", na=False)
 
 # %% ../../nbs/tables/01_cells.ipynb #70f502cd
 _GARBLED_MARK = r"^(?:ï»¿|ï\.\.|X\.U\.FEFF\.)"  # a byte-order mark, after Excel or R misread it

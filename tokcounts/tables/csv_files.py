@@ -81,7 +81,7 @@ def _find_layout(data: bytes, *required: Collection[str]) -> _Layout:
     header = next(_rows_of(lines[position:], separator), [])
     return _Layout(separator, above, header, start + sum(map(len, head[:position])))
 
-# %% ../../nbs/tables/02_csv_files.ipynb #c0e2c3dd
+# %% ../../nbs/tables/02_csv_files.ipynb #53e6fa4b
 def _split(
     name: object, data: bytes, separator: str, width: int, first: int = 1
 ) -> tuple[pd.DataFrame, dict[int, list[str]]]:
@@ -113,7 +113,7 @@ def _split(
         ragged.update(zip(texts, rows.to_numpy()[1:].tolist(), strict=True))
     numbers = np.arange(first, first + table.num_rows + len(ragged))
     index = pd.Index(np.delete(numbers, [number - first for number in ragged]))
-    columns = {column: pd.array(table[column], dtype="str") for column in names}
+    columns = {column: pd.array(table[column], dtype=cells.TEXT) for column in names}
     return pd.DataFrame(columns, index), dict(sorted(ragged.items()))
 
 # %% ../../nbs/tables/02_csv_files.ipynb #1cecb2a6

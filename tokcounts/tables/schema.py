@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/tables/05_schema.ipynb #fcebce41
+# %% ../../nbs/tables/05_schema.ipynb #70169c7e
 import functools
 import re
 import warnings
@@ -23,10 +23,10 @@ from numpy.typing import ArrayLike
 
 from ..base.exceptions import InputError
 from ..base.files import packaged_table
-from .cells import as_text, text_column
+from .cells import PANDAS_VERSION, TEXT, as_text, matches, text_column
 from .table_files import unguard_column
 
-# %% ../../nbs/tables/05_schema.ipynb #92234ce3
+# %% ../../nbs/tables/05_schema.ipynb #c543a542
 _DTYPES = {"integer": "Int64", "number": "float64", "flag": "boolean"}
 
 
@@ -40,9 +40,9 @@ class Column(NamedTuple):
     default: str | None = None  # for a label: what an empty cell stands for
 
     @property
-    def dtype(self) -> str:
+    def dtype(self) -> Any:
         """The column's type in pandas."""
-        return _DTYPES.get(self.kind, "str")
+        return _DTYPES.get(self.kind, TEXT)
 
 # %% ../../nbs/tables/05_schema.ipynb #ca472e5d
 def packaged_schema(path: str) -> dict[str, Column]:
@@ -179,7 +179,7 @@ def _parse_integers(
 
 MISSING = ("", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "None", "NULL", "null", "<NA>")
 
-# %% ../../nbs/tables/05_schema.ipynb #cddab39a
+# %% ../../nbs/tables/05_schema.ipynb #3944cca4
 def _from_numbers(cells: pd.Series) -> pd.Series | None:
     """A column that holds whole numbers already, as integers."""
     if cells.dtype == np.int64:
@@ -208,11 +208,11 @@ def to_integers(
         if pc.all(pc.ascii_is_decimal(digits := pa.array(texts))).as_py():
             return pd.Series(digits.cast(pa.int64()).to_numpy(), cells.index, "Int64", copy=True)
     if cells.dtype.kind == "f":  # a float's point is never a thousands separator
-        fractions = texts.str.fullmatch(r"-?[0-9]+\.[0-9]*[1-9]")
+        fractions = matches(texts, r"-?[0-9]+\.[0-9]*[1-9]")
         refuse(texts, fractions, origin, "is not a whole number.")
     if cells.dtype == np.float32 and (rows := positions(cells.abs() >= 2**24)):
         raise origin.lost_digits(rows[0], name, texts.iloc[rows[0]])
-    if texts.str.fullmatch("-?[0-9]{1,18}|").all():
+    if matches(texts, "-?[0-9]{1,18}|").all():
         return texts.mask(texts == "").astype("int64[pyarrow]").astype("Int64")
     return integer_column(_parse_integers(texts.tolist(), name, origin, witness), cells.index)
 
@@ -278,13 +278,13 @@ def relabel(texts: pd.Series, change: Callable[[Any], str | None]) -> pd.Series:
     codes, _ = pd.factorize(texts, use_na_sentinel=False)  # in the order of `unique`
     return text_column(new).take(codes).set_axis(texts.index)
 
-# %% ../../nbs/tables/05_schema.ipynb #a7a8bf0d
+# %% ../../nbs/tables/05_schema.ipynb #e669c224
 def _to_text(cells: pd.Series, column: Column, origin: Origin, guarded: bool) -> pd.Series:
-    is_ready = cells.dtype == "str" and not guarded
+    is_ready = cells.dtype == TEXT and not guarded
     if is_ready:
         texts = cells
     elif cells.dtype.kind == "f" and cells.isna().all():  # pandas' idea of an empty column
-        texts = pd.Series("", cells.index, "str")
+        texts = pd.Series("", cells.index, TEXT)
     else:
         texts = unguard_column(as_text(cells)) if guarded else as_text(cells)
 
@@ -297,7 +297,7 @@ def _to_text(cells: pd.Series, column: Column, origin: Origin, guarded: bool) ->
     missing = (texts == "") | (texts == "NA")
     return texts.mask(missing) if missing.any() else texts
 
-# %% ../../nbs/tables/05_schema.ipynb #418a13cc
+# %% ../../nbs/tables/05_schema.ipynb #a106df80
 Witness = Callable[[pd.DataFrame, str, int], int | None]  # table, column, position: what it held
 
 
@@ -329,9 +329,10 @@ def with_types(
         result[name] = typed(result[name], name, columns[name])
         if not columns[name].optional and (rows := positions(result[name].array.isna())):
             raise InputError(f"{origin.at(rows[0], name)}: the value is missing.")
-    return pd.DataFrame(result, df.index, copy=False)
+    # pandas 3 copies a shared column when it is changed. pandas 2 would change `df` too.
+    return pd.DataFrame(result, df.index, copy=PANDAS_VERSION < (3,))
 
-# %% ../../nbs/tables/05_schema.ipynb #bcc7a6cd
+# %% ../../nbs/tables/05_schema.ipynb #ea2cb2f6
 _PLAIN_FLOAT = r"-?(?:0|[1-9][0-9]{0,14})(?:\.[0-9]*[1-9]|\.0)?(?:e[-+][0-9]{2,3})?"
 
 
@@ -340,10 +341,10 @@ def to_natural_type(texts: pd.Series) -> pd.Series:
     absent, origin = (texts == "") | (texts == "NA"), Origin("", texts.index)
     present = texts[~absent]
     if len(present):
-        if present.str.fullmatch("0|-?[1-9][0-9]{0,299}").all():
+        if matches(present, "0|-?[1-9][0-9]{0,299}").all():
             return to_integers(texts.mask(absent), origin)
-        if present.str.fullmatch("True|False|TRUE|FALSE|true|false").all():
+        if matches(present, "True|False|TRUE|FALSE|true|false").all():
             return _to_flags(texts, origin)
-        if present.str.fullmatch(_PLAIN_FLOAT).all():
+        if matches(present, _PLAIN_FLOAT).all():
             return texts.mask(absent).astype("Float64")
     return texts.mask(texts == "")

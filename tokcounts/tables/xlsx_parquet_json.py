@@ -112,7 +112,7 @@ def read_workbook(
     cells.warn_of_rows_above(name, rows[:at], rows[at])
     return frame_of(rows[at], rows[at + 1 :], at + 2)
 
-# %% ../../nbs/tables/03_xlsx_parquet_json.ipynb #6a0a2e46
+# %% ../../nbs/tables/03_xlsx_parquet_json.ipynb #fc76cbc5
 def read_parquet(name: object, data: bytes) -> pd.DataFrame:
     """The cells of a Parquet file, with rows labelled from 1."""
     import pyarrow as pa
@@ -132,7 +132,7 @@ def read_parquet(name: object, data: bytes) -> pd.DataFrame:
     except (pa.ArrowException, OSError) as error:
         raise InputError(f"{name} is a damaged or cut-off Parquet file.") from error
     columns = [
-        pd.Series(pd.array(column, dtype="str"))
+        pd.Series(pd.array(column, dtype=cells.TEXT))
         if pa.types.is_string(column.type) or pa.types.is_large_string(column.type)
         else pd.Series(column.to_pylist(), dtype="float32" if column.type == "float" else object)
         for column in table.columns

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../../nbs/arithmetic/display/00_conditions.ipynb #9f42b191
+# %% ../../../nbs/arithmetic/display/00_conditions.ipynb #e141bd0f
 import re
 from collections.abc import Iterable
 from typing import Any
@@ -24,6 +24,7 @@ from ...base.style import printable, shorten
 from ...probing.accuracy import Outcomes, outcomes_from, tally
 from ...probing.conditions import Conditions
 from ...probing.identity import RUN, label_runs
+from ...tables.cells import TEXT
 from ...tokens.chunks import cut_digits
 
 # %% ../../../nbs/arithmetic/display/00_conditions.ipynb #cd8e17a7
@@ -75,7 +76,7 @@ def _layout(
     known = number_cuts.vocabulary(tokenizer) if tokenizer in number_cuts.SHIPPED else None
     return f"{text} {known.pieces(text + words) if known else ''}"
 
-# %% ../../../nbs/arithmetic/display/00_conditions.ipynb #340cf1e8
+# %% ../../../nbs/arithmetic/display/00_conditions.ipynb #9fd0ec8f
 _OF_NUMBERS = (FORMAT, REPEAT, ANSWER, "cut")
 _TO_NINES = str.maketrans("012345678", "9" * 9)
 
@@ -95,7 +96,8 @@ def _prompt_ids(df: pd.DataFrame, conditions: Iterable[str]) -> pd.Series:
     layouts = per_distinct(_layout, nines, *map(values, _OF_NUMBERS), tokenizers, words)
     keys = ["num1", "num2", "problem_msg", "shots", *conditions]
     same = df[[name for name in keys if name in df and name not in _OF_NUMBERS]]
-    rows = same.assign(layout=layouts).groupby([*same.columns, "layout"], dropna=False, sort=False)
+    same = same.assign(layout=layouts)
+    rows = same.groupby(list(same.columns), dropna=False, sort=False, observed=True)
     return rows.ngroup().mask(pd.isna(layouts))
 
 # %% ../../../nbs/arithmetic/display/00_conditions.ipynb #7aeacd42
@@ -134,7 +136,7 @@ ARITHMETIC = _ArithmeticConditions(
     suggested=("len_match", "len1", "len2", "len_true_ans", "num_carries"),
 )
 
-# %% ../../../nbs/arithmetic/display/00_conditions.ipynb #19320cb7
+# %% ../../../nbs/arithmetic/display/00_conditions.ipynb #3303dfe3
 _DEFAULTS: dict[str, Any] = {
     "operation": "addition",
     "with_equals": True,
@@ -151,7 +153,7 @@ def scored(df: pd.DataFrame, parser: str | None = None) -> pd.DataFrame:
     gaps = {c: df[c].fillna(usual) for c, usual in _DEFAULTS.items() if c in df and df[c].hasnans}
     df = pd.concat([df.assign(**gaps), pd.DataFrame(absent, index=df.index)], axis=1)
     if df[ANSWER].hasnans:
-        df[ANSWER] = df[ANSWER].astype("str").fillna(df[FORMAT].astype("str"))
+        df[ANSWER] = df[ANSWER].astype(TEXT).fillna(df[FORMAT].astype(TEXT))
     return label_runs(df, names)
 
 # %% ../../../nbs/arithmetic/display/00_conditions.ipynb #51ea2367

@@ -367,7 +367,7 @@ def plot_substituted_token_ranks(
     x = Axis("rank", "Rank (0 is the most frequent)")
     return _error_figure(df, table, x, title, among, note, chance="No preference")
 
-# %% ../../../nbs/arithmetic/display/01_figures.ipynb #316684e4
+# %% ../../../nbs/arithmetic/display/01_figures.ipynb #5386b009
 def logprob_differences(df: pd.DataFrame) -> pd.DataFrame:
     """For each problem right in both, `answer_logprob` in a format or cut minus the baseline's."""
     df = _having(conditions.analysed(df), "answer_logprob", "logprobs")
@@ -382,7 +382,9 @@ def logprob_differences(df: pd.DataFrame) -> pd.DataFrame:
         pairs = pair_up(outcomes, contrast, [n for n in ARITHMETIC.names if n in outcomes.table])
         pairs = pairs[pairs["_score"].notna() & ~pairs["_same"]]
         pairs = pairs.assign(comparison=name, difference=pairs["_score"])
-        by_problem = pairs.groupby([*keys, "comparison", "_item"], dropna=False, sort=False)
+        by_problem = pairs.groupby(
+            [*keys, "comparison", "_item"], dropna=False, sort=False, observed=True
+        )
         parts.append(by_problem["difference"].mean().reset_index().drop(columns="_item"))
     if not any(len(part) for part in parts):
         raise NothingToDrawError("These results have no problem that two formats both got right.")

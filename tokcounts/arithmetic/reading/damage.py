@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../../nbs/arithmetic/reading/00_damage.ipynb #060d6288
+# %% ../../../nbs/arithmetic/reading/00_damage.ipynb #a89de518
 import json
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator
@@ -17,11 +17,11 @@ from numpy.typing import NDArray
 
 from ..asking.formatting import OPERATIONS, NumberFormat, parse_format
 from ...base.exceptions import InputError
-from ...tables.cells import as_text, text_column
+from ...tables.cells import as_text, matches, text_column
 from ...tables.schema import Origin, positions, refuse, scientific_value
 from ...tables.table_files import ERROR_VALUE, SCIENTIFIC
 
-# %% ../../../nbs/arithmetic/reading/00_damage.ipynb #368c5c36
+# %% ../../../nbs/arithmetic/reading/00_damage.ipynb #dae130a6
 Mask = NDArray[np.bool_]
 
 
@@ -35,7 +35,7 @@ class _Replies:
     def like(self, pattern: str) -> Mask:
         """Which replies match `pattern` from start to end."""
         if pattern not in self._matches:
-            self._matches[pattern] = self.texts.str.fullmatch(pattern).to_numpy(bool)
+            self._matches[pattern] = matches(self.texts, pattern).to_numpy(bool)
         return self._matches[pattern]
 
     def where(self, mask: Mask) -> Iterator[tuple[int, str]]:
@@ -217,11 +217,13 @@ def _dropped_last_zeros(replies: _Replies) -> Iterator[_Suspect]:
                 read_as_decimal = mark == "." or mark in text
                 yield _Suspect(row, lost=surely_floats or (same_value and read_as_decimal))
 
-# %% ../../../nbs/arithmetic/reading/00_damage.ipynb #69011271
+# %% ../../../nbs/arithmetic/reading/00_damage.ipynb #054b5174
 def _dropped_first_zeros(replies: _Replies) -> Iterator[_Suspect]:
     if "logprobs_json" not in replies.df:
         return
-    was_padded = replies.df["logprobs_json"].str.match(r'\[\{"token": ?"[0 ]').to_numpy(bool)
+    was_padded = (
+        replies.df["logprobs_json"].str.match(r'\[\{"token": ?"[0 ]', na=False).to_numpy(bool)
+    )
     if was_padded.any():
         for row in positions(was_padded & replies.like("[1-9][0-9]*")):
             yield _Suspect(row)
@@ -294,12 +296,12 @@ def repair_replies(
     suspects = (suspect for rule in _RULES for suspect in rule(replies))
     return _judge(df, (suspect for suspect in suspects if not is_genuine(suspect.row)), origin)
 
-# %% ../../../nbs/arithmetic/reading/00_damage.ipynb #c06ae3c6
+# %% ../../../nbs/arithmetic/reading/00_damage.ipynb #4584e4fd
 def check_logprobs(df: pd.DataFrame, origin: Origin) -> None:
     """Refuse logprobs that were cut at a spreadsheet's limit for one cell."""
     if "logprobs_json" in df:
         cells = df["logprobs_json"]
-        unclosed = cells.mask(cells.str.endswith("}]}]"))
+        unclosed = cells.mask(cells.str.endswith("}]}]", na=False))
         problem = f"was cut at a spreadsheet's limit of {_CELL_LIMIT:,} characters."
         refuse(cells, unclosed.str.len() == _CELL_LIMIT, origin, problem)
 

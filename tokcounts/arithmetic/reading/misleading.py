@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../../nbs/arithmetic/reading/11_misleading.ipynb #38940fdb
+# %% ../../../nbs/arithmetic/reading/11_misleading.ipynb #0c9fb69a
 import re
 import warnings
 from collections.abc import Iterator
@@ -15,7 +15,7 @@ import pandas as pd
 
 from ..asking.formatting import OPERATIONS, contradiction
 from .strict import NOT_DIGITS
-from ...tables.cells import as_text
+from ...tables.cells import TEXT, as_text
 from ...tables.schema import Origin, positions, refuse
 
 # %% ../../../nbs/arithmetic/reading/11_misleading.ipynb #af6a77a7
@@ -26,9 +26,9 @@ def _as_template(problem: str, first: int, second: int) -> str:
     names = {str(abs(second)): "{b}", str(abs(first)): "{a}"}  # equal operands have no order
     return _NUMBER.sub(lambda number: names.get(NOT_DIGITS.sub("", number[0]), "0"), problem)
 
-# %% ../../../nbs/arithmetic/reading/11_misleading.ipynb #cacb1960
+# %% ../../../nbs/arithmetic/reading/11_misleading.ipynb #f1f7c993
 def _operations(df: pd.DataFrame) -> pd.Series:
-    return df.get("operation", pd.Series("addition", df.index, "str"))
+    return df.get("operation", pd.Series("addition", df.index, TEXT))
 
 
 def _unusual(df: pd.DataFrame, problems: pd.Series) -> list[int]:
@@ -65,7 +65,7 @@ def check_problems(df: pd.DataFrame, origin: Origin, *, is_ours: bool = False) -
             raise origin.fault(row, name, df[name].iloc[row], f"{trouble} {advice}")
         origin.warn([row], name, f"it {trouble}")
 
-# %% ../../../nbs/arithmetic/reading/11_misleading.ipynb #cfb22fe5
+# %% ../../../nbs/arithmetic/reading/11_misleading.ipynb #f8bda30c
 _KEYS = "status_code|choices|candidates|finish_reason|stop_reason|usage|role|output_text|parts"
 _RESPONSE_OBJECT = (
     rf"""(?s)\s*(?:[\[{{].*["'](?:{_KEYS})["']\s*:|[\[{{].*["']type["']\s*:\s*["']text["']"""
@@ -80,7 +80,7 @@ def check_replies(df: pd.DataFrame, origin: Origin) -> None:
         "is a server's response object, and not the text of a reply. Put the text in this column: "
         'in a batch job\'s output it is response["body"]["choices"][0]["message"]["content"].'
     )
-    refuse(replies, replies.str.match(_RESPONSE_OBJECT), origin, problem)
+    refuse(replies, replies.str.match(_RESPONSE_OBJECT, na=False), origin, problem)
 
 # %% ../../../nbs/arithmetic/reading/11_misleading.ipynb #e2d37180
 def answer_in_shots(df: pd.DataFrame) -> pd.Series:

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['post_process_df', 'readers_disagree', 'post_process_row']
 
-# %% ../../../nbs/arithmetic/reading/08_postprocessing.ipynb #09070887
+# %% ../../../nbs/arithmetic/reading/08_postprocessing.ipynb #89490f19
 import itertools
 import math
 import re
@@ -25,6 +25,7 @@ from .scoring import DEFAULT_PARSER, given_parser, read_reply
 from .strict import LONGEST_NUMBER, read_repeat
 from ...base.exceptions import InputError, unknown_choice
 from ...querying.records import Status
+from ...tables.cells import TEXT
 from ...tables.schema import MISSING
 
 # %% ../../../nbs/arithmetic/reading/08_postprocessing.ipynb #6dab6850
@@ -214,14 +215,14 @@ def readers_disagree(df: pd.DataFrame) -> pd.Series:
     flags = [str(first) != str(second) for first, second in zip(strict, lenient, strict=True)]
     return pd.Series(flags, index=df.index, dtype=bool, name="readers_disagree")
 
-# %% ../../../nbs/arithmetic/reading/08_postprocessing.ipynb #aabe8fa0
+# %% ../../../nbs/arithmetic/reading/08_postprocessing.ipynb #e1fcd957
 def ensure_processed(df: pd.DataFrame) -> pd.DataFrame:
     """A typed copy of `df`, post-processed unless it already is."""
     df = coerce_results(df)
 
     def intact(name: str, dtype: str) -> bool:
-        allowed = ("Int64", "object") if dtype == "Int64" else (dtype,)  # long integers are objects
-        return name in df and str(df[name].dtype) in allowed
+        allowed = {"Int64": ("Int64", "object"), "str": (TEXT,)}  # long integers are objects
+        return name in df and df[name].dtype in allowed.get(dtype, (dtype,))
 
     typed_columns = all(
         intact(name, column.dtype) for name, column in schema.POST_PROCESSING.items()

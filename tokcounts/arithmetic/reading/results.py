@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../../nbs/arithmetic/reading/01_results.ipynb #aeb235a4
+# %% ../../../nbs/arithmetic/reading/01_results.ipynb #1489844c
 import contextlib
 import re
 from collections.abc import Iterable, Mapping
@@ -21,7 +21,7 @@ from ...base.exceptions import InputError
 from ...base.files import packaged_table
 from ...probing.reading import ResultsFile, has_guards, open_frame, read_typed
 from ...querying.records import Status
-from ...tables.cells import text_column
+from ...tables.cells import TEXT, matches, text_column
 from ...tables.schema import Column, Origin, positions, relabel, with_types
 from ...tables.table_files import SCIENTIFIC
 
@@ -147,13 +147,13 @@ def read_arithmetic(files: list[ResultsFile]) -> pd.DataFrame:
     df = read_typed(files, SCHEMA, REQUIRED, _check_file, witness=damage.shown_operand)
     return misleading.with_answers_in_shots(df)
 
-# %% ../../../nbs/arithmetic/reading/01_results.ipynb #08fc40f3
+# %% ../../../nbs/arithmetic/reading/01_results.ipynb #cdbed03e
 def coerce_results(df: pd.DataFrame) -> pd.DataFrame:
     """A copy of `df` with our columns typed. It needs `num1`, `num2` and `response`."""
     df, origin = open_frame(df, SCHEMA, REQUIRED)
     given = df.reset_index(drop=True)
     guarded, schema = has_guards(given, SCHEMA), dict(SCHEMA)
-    if "logprobs_json" in given and given["logprobs_json"].dtype == "str":
+    if "logprobs_json" in given and given["logprobs_json"].dtype == TEXT:
         del schema["logprobs_json"]  # most of a table's bytes, and JSON needs no guard
     typed = with_types(given, schema, origin, guarded=guarded, witness=damage.shown_operand)
     _apply_own_rules(typed, origin)
@@ -176,7 +176,7 @@ def coerce_results(df: pd.DataFrame) -> pd.DataFrame:
             were_floats=kind != "integer",
         )
     elif kind == "string" and guarded:  # a model's own 1.23E+11 would have its guard on
-        rows = positions(replies.str.fullmatch(SCIENTIFIC, na=False))
+        rows = positions(matches(replies, SCIENTIFIC))
         if rows:
             origin.warn(rows, "response", "scientific notation. A spreadsheet may have rounded it.")
     return typed.set_axis(df.index)

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['read_retrieval_results', 'retrieval_samples']
 
-# %% ../../../nbs/retrieval/scoring/02_results.ipynb #db082847
+# %% ../../../nbs/retrieval/scoring/02_results.ipynb #30cd3977
 import json
 import os
 from collections.abc import Iterable
@@ -18,6 +18,7 @@ from ...base.exceptions import InputError
 from ...probing import reading
 from .prompts import Function, guess_rate
 from .verdicts import VERDICTS
+from ...tables.cells import TEXT
 from ...tables.schema import Origin, packaged_schema, refuse, with_types
 
 # %% ../../../nbs/retrieval/scoring/02_results.ipynb #2fd232d0
@@ -32,7 +33,7 @@ UNSCORED = {
     "cut_off": "The token budget went on reasoning or prose before any answer",
 }
 
-# %% ../../../nbs/retrieval/scoring/02_results.ipynb #86a5c459
+# %% ../../../nbs/retrieval/scoring/02_results.ipynb #ea6064e7
 _SINCE_2 = """
     hops num_decoy_chains rival_values guess_rate hold name_parts filler_id right_logprob
     first_miss missed_token preferred_token reasoning decoys
@@ -45,8 +46,8 @@ def _brought_up_to_date(df: pd.DataFrame) -> pd.DataFrame:
     is_current = all(name in df for name in _SINCE_2) and not df["guess_rate"].hasnans
     if is_current or "chain" not in df or "distractors" not in df:
         return df
-    halves = df["chain"].str.contains("() + ", regex=False)
-    others = df["distractors"] + df.get("decoys", pd.Series("", df.index)).fillna("").astype(str)
+    halves = df["chain"].str.contains("() + ", regex=False, na=False)
+    others = df["distractors"] + df.get("decoys", pd.Series("", df.index)).fillna("").astype(TEXT)
     rivals = others.str.count(r'[^)]"\]')  # what they return is no call
     known: dict[str, Any] = {
         "hops": df["chain"].str.count(r'"\]').mask(halves),
@@ -141,7 +142,7 @@ def row_functions(row: Any, column: str) -> list[Function]:
     except (ValueError, TypeError):
         raise InputError(f"The {column} column of a prompt for {row.key} is damaged.") from None
 
-# %% ../../../nbs/retrieval/scoring/02_results.ipynb #ea35f9f3
+# %% ../../../nbs/retrieval/scoring/02_results.ipynb #b5e90d4b
 def retrieval_samples(df: pd.DataFrame) -> pd.DataFrame:
     """`df` with a row for each sample, which has its `sample` number, `response` and `verdict`."""
     df = typed_results(df, ["key", "responses", "verdicts"])
@@ -151,5 +152,5 @@ def retrieval_samples(df: pd.DataFrame) -> pd.DataFrame:
     prompts = rows.drop(columns=["responses", "verdicts"]).reset_index(drop=True)
     if "reasoning" in df:
         thoughts = map(row_reasoning, df["reasoning"], map(len, lists))
-        prompts["reasoning"] = pd.Series([text for each in thoughts for text in each], dtype="str")
+        prompts["reasoning"] = pd.Series([text for each in thoughts for text in each], dtype=TEXT)
     return prompts.join(pd.DataFrame(samples, columns=["sample", "response", "verdict"]))

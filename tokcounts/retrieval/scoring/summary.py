@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['accuracy_at_k', 'compare_retrieval', 'retrieval_errors']
 
-# %% ../../../nbs/retrieval/scoring/03_summary.ipynb #11986971
+# %% ../../../nbs/retrieval/scoring/03_summary.ipynb #4a0a9a72
 import json
 import math
 import warnings
@@ -34,6 +34,7 @@ from ...probing.identity import RUN, label_runs
 from ...probing.report import Report, count_errors, findings
 from .results import COLUMNS, UNSCORED, typed_results
 from .verdicts import VERDICTS, any_right
+from ...tables.cells import TEXT
 
 # %% ../../../nbs/retrieval/scoring/03_summary.ipynb #2efb8670
 RUN_CONDITIONS = ("model", RUN, "constrained", "chat", "temperature", "top_p")
@@ -83,11 +84,11 @@ RETRIEVAL = _RetrievalConditions(
     of_runs=RUN_CONDITIONS,
 )
 
-# %% ../../../nbs/retrieval/scoring/03_summary.ipynb #ad445715
+# %% ../../../nbs/retrieval/scoring/03_summary.ipynb #be55d13d
 def retrieval_outcomes(df: pd.DataFrame) -> Outcomes:
     """The outcomes of retrieval results, which need at least `key`, `scored` and `right`."""
     df = typed_results(df, ["key", "scored", "right"]).reset_index(drop=True)
-    verdicts = df.get("verdicts", pd.Series("", df.index, "str"))
+    verdicts = df.get("verdicts", pd.Series("", df.index, TEXT))
     unread = verdicts.str.count("no_literal")
     counts = {"right": df["right"], "wrong": df["scored"] - df["right"] - unread}
     counts |= {"no_answer": unread} | {kind: verdicts.str.count(kind) for kind in LEFT_OUT}

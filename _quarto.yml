@@ -21,10 +21,12 @@ website:
         contents: papers/*.ipynb
       - section: Reference
         contents:
-          - auto: reference/*.ipynb
+          - auto: "reference/[0-7]*.ipynb"
           - performance.ipynb
-      - section: API
+      - section: Internals
         contents:
+          - reference/90_contributing.ipynb
+          - reference/80_one_request.ipynb
           - 00_tokcounts.ipynb
           - { section: Base, contents: base/*.ipynb }
           - { section: Tokens, contents: tokens/*.ipynb }
@@ -57,6 +59,7 @@ format:
     respect-user-color-scheme: true
     highlight-style: a11y
     css: site/styles.css
+    include-after-body: site/search.html
     toc: true
     format-links: false
     html-math-method: mathml # the others come from a CDN
@@ -64,4 +67,4 @@ format:
     grid:
       body-width: 900px # lines of code have up to 100 characters
 
-filters: [site/readme.lua]
+filters: [site/readme.lua, site/tables.lua]

@@ -22,7 +22,7 @@ _BLOCKS = (*_FUNCTIONS, ast.ClassDef)
 # %% auto #0
 __all__ = ['PreparePage']
 
-# %% ../../nbs/tests/support/10_site.ipynb #37325c85
+# %% ../../nbs/tests/support/10_site.ipynb #6fb9d127
 def _definitions(source: str) -> dict[str, Any]:
     """The top-level statement that defines each name of `source`."""
     found = {}
@@ -66,7 +66,7 @@ def _describe(source: str, *, public: bool) -> str:
     shown = {name: node for name, node in definitions.items() if public and name[0] != "_"}
     for name, node in shown.items():
         signature = "\n".join(_signature(node, source.splitlines()))
-        parts += [f"### `{name}` {{#{name.lower()} .api}}", _fenced(signature, "python")]
+        parts += [f"### `{name}` {{#{name} .api}}", _fenced(signature, "python")]
         if isinstance(node, _BLOCKS):
             parts.append(ast.get_docstring(node) or "")
     if definitions:
@@ -76,7 +76,7 @@ def _describe(source: str, *, public: bool) -> str:
         parts += [opening, _fenced(source, "python"), _fenced("</details>", "{=html}")]
     return "\n\n".join(parts)
 
-# %% ../../nbs/tests/support/10_site.ipynb #06ff8c19
+# %% ../../nbs/tests/support/10_site.ipynb #865b31d8
 @functools.cache
 def _public_names(root: Path) -> dict[str, list[Path]]:
     """The notebooks under `root` that export each public name."""
@@ -105,10 +105,11 @@ def _link(markdown: str, page: Path, homes: dict[str, list[Path]]) -> str:
         call = re.fullmatch(r"(?:tc\.)?(\w+)(?:\(.*\))?", match["code"] or "")
         found = homes.get(call[1], []) if call else []
         found = [home for home in found if home.parent == page.parent] or found
-        if not call or len(found) != 1:
+        starts_row = markdown.endswith("\n| ", 0, match.start())
+        if not call or len(found) != 1 or (starts_row and re.fullmatch("[a-z]+", match["code"])):
             return match[0]
         target = "" if found[0] == page else Path(os.path.relpath(found[0], page.parent)).as_posix()
-        return f"[{match[0]}]({target}#{call[1].lower()})"
+        return f"[{match[0]}]({target}#{call[1]})"
 
     return _PROSE.sub(replace, markdown)
 

@@ -15,7 +15,6 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 import pandas as pd
-from tqdm.auto import tqdm
 
 from .asking.design import Condition, condition_columns
 from .asking.draws import MAX_PROBLEMS
@@ -28,6 +27,7 @@ from tokcounts.arithmetic.asking.formatting import (
 from .probe import Setup, plan_trials, reply_rows
 from .reading.results import results_frame
 from ..base.exceptions import InputError, check_count
+from ..base.progress import progress_bar
 from ..probing.identity import run_identity, with_identity
 from ..probing.probe import Trial
 from ..probing.runs import claim_results, model_tokenizer, run_plan
@@ -91,7 +91,7 @@ def _as_replies(returned: object) -> list[Reply]:
 def _call_each(function: Callable[[Conversation], Any], trials: list[Trial]) -> list[list[Reply]]:
     replies: list[list[Reply]] = []
     try:
-        for trial in tqdm(trials, unit="prompt", delay=2):
+        for trial in progress_bar(trials, unit="prompt", delay=2):
             messages = [m._asdict() for m in trial.request.prompt if isinstance(m, Message)]
             replies.append(_as_replies(function(messages)))
     except (Exception, KeyboardInterrupt) as error:

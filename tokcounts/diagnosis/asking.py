@@ -6,7 +6,6 @@
 __all__ = []
 
 # %% ../../nbs/diagnosis/08_asking.ipynb #4619f8d5
-import sys
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import closing, suppress
@@ -15,9 +14,9 @@ from functools import cached_property
 from typing import Any
 
 import pandas as pd
-from tqdm import tqdm
 
 from ..base.exceptions import InputError, TokcountsError
+from ..base.progress import progress_bar
 from .findings import Finding
 from .rounds import Rounds
 from ..probing.graded import GradedProbe
@@ -102,8 +101,8 @@ class Case:
         if session.batch:  # each round may take a day
             self._rounds.at_once = self.budget
         name = f"{self.probe.name}, {self.model.name}"
-        options = dict[str, Any](unit=" replies", file=sys.stderr, leave=False, delay=1)
-        with tqdm(total=self.budget, desc=name, disable=not progress, **options) as bar:
+        options = dict[str, Any](unit=" replies", leave=False, delay=1)
+        with progress_bar(total=self.budget, desc=name, disable=not progress, **options) as bar:
             for _ in self._rounds.run():
                 bar.update(len(self._rounds.asked) - bar.n)
                 if self.stopped:

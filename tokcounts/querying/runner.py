@@ -16,9 +16,8 @@ from functools import partial
 from itertools import chain
 from typing import Any, Literal, Self
 
-from tqdm import tqdm
-
 from ..base.exceptions import InputError, TokcountsError, unknown_choice
+from ..base.progress import in_notebook, progress_bar
 from ..base.style import printable
 from . import prices
 from .cache import CacheError, ReplyCache, cache_path, digest
@@ -222,13 +221,12 @@ def _answer_metered(answer: Answerer, ledger: Ledger, meter: Meter) -> None:
 # %% ../../nbs/querying/06_runner.ipynb #4c484fca
 @contextmanager
 def _progress(ledger: Ledger, shown: bool) -> Iterator[None]:
-    watched = sys.stderr.isatty() or "ipykernel" in sys.modules
-    with tqdm(
+    watched = sys.stderr.isatty() or in_notebook()
+    with progress_bar(
         total=ledger.count_missing() + len(ledger.unmeasured()),
         desc="Asking",
         unit=" replies",
         disable=not shown,
-        file=sys.stderr,
         delay=0 if ledger.backend.free else 0.01,  # a wrong key gets its one line, and no bar
         smoothing=0.05,
         mininterval=0.2 if watched else 10,

@@ -13,6 +13,7 @@ import torch
 from transformers import AutoConfig, AutoModelForCausalLM, PreTrainedModel
 
 from ...base.exceptions import InputError, TokcountsError, require
+from ...base.progress import plain_transformers_bars
 from tokcounts.querying.local.checkpoints import (
     Checkpoint,
     changed_error,
@@ -94,6 +95,7 @@ def _plan(checkpoint: Checkpoint, dtype: str, devices: tuple[str, ...]) -> Devic
     return device_map
 
 # %% ../../../nbs/querying/local/11_loading.ipynb #76d78aba
+@plain_transformers_bars()
 def read_weights(checkpoint: Checkpoint, dtype: str, device_map: DeviceMap) -> PreTrainedModel:
     """A whole model, downloaded if need be, with each module where `device_map` says."""
     config, method, origin = (

@@ -18,10 +18,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import orjson
-from tqdm import tqdm
 from zlib_ng import zlib_ng
 
 from ...base.files import StrPath, atomic_write, check_writable, user_path
+from ...base.progress import progress_bar
 from . import counting
 from .datasets import FORMAT_VERSION
 from .filler import Filler, load_filler
@@ -188,7 +188,7 @@ def generate_dataset(
         found = survey(settings, filler, tokenizer)
         for note in found.notes.values():
             warnings.warn(note, stacklevel=2)
-        bar = tqdm(total=found.prompts, unit=" prompts", delay=1, disable=not progress)
+        bar = progress_bar(total=found.prompts, unit=" prompts", delay=1, disable=not progress)
         content = file_bytes(settings, filler, tokenizer, found, pool, gzipped, bar.update)
         with bar, atomic_write(path) as file:
             file.writelines(content)

@@ -20,6 +20,7 @@ from tqdm import tqdm
 
 from ...base.exceptions import InputError, unknown_choice
 from ...base.files import StrPath, atomic_write, check_writable, user_path
+from ...base.progress import progress_bar
 from .datasets import count_records, read_dataset
 from .filler import Filler, load_filler
 from .generation import GZIP_END, file_bytes, file_metadata
@@ -279,7 +280,7 @@ def generate_grid(
         by_tokenizer.setdefault(inputs.settings.model_name, {})[path] = inputs
     with (
         choose_workers(client, workers, processes=len(to_write) > 1) as pool,
-        tqdm(total=len(to_write), unit=" files", desc=builder, disable=not progress) as bar,
+        progress_bar(total=len(to_write), unit=" files", desc=builder, disable=not progress) as bar,
     ):
         for model_name, files in by_tokenizer.items():
             for settled, notes in _write_files(model_name, files, pool, report):

@@ -102,12 +102,13 @@ def _server(home: Path) -> Iterator[tuple[str, str]]:
         except subprocess.TimeoutExpired:
             server.kill()
 
-# %% ../../nbs/tests/support/02_browser.ipynb #e70a17d4
+# %% ../../nbs/tests/support/02_browser.ipynb #88ea54cc
 @dataclass
 class Lab:
     """A notebook that has run, open in JupyterLab."""
 
     page: Page
+    folder: Path
 
     def output(self, cell: int) -> Locator:
         """The output area of cell number `cell`."""
@@ -115,10 +116,33 @@ class Lab:
             self.page.locator(".jp-Notebook .jp-CodeCell").nth(cell).locator(".jp-Cell-outputArea")
         )
 
+    def widget(self, cell: int) -> Locator:
+        """The live widget of cell number `cell`, without its hidden still."""
+        return self.output(cell).locator(".jp-OutputArea-output").first
+
     def command(self, name: str, **arguments: object) -> None:
         """Run one of JupyterLab's commands, and wait for it."""
         script = "async ([name, args]) => { await jupyterapp.commands.execute(name, args) }"
         self.page.evaluate(script, [name, arguments])
+
+    def reopen(self, *, trusted: bool, kernel: bool = False) -> None:
+        """Save and close the notebook, and open it as its author or as a colleague would."""
+        self.command("docmanager:save")
+        self.page.evaluate("jupyterapp.serviceManager.sessions.shutdownAll()")
+        self.page.evaluate("jupyterapp.shell.currentWidget.dispose()")
+        notebook = nbformat.read(self.folder / "test.ipynb", 4)
+        if not trusted:  # any change voids the signature
+            notebook.metadata["title"] = "A copy"
+        name = f"{secrets.token_hex(4)}.ipynb"
+        nbformat.write(notebook, self.folder / name)
+        self.command(
+            "docmanager:open",
+            path=name,
+            kernelPreference={"shouldStart": kernel, "canStart": kernel},
+        )
+        self.page.wait_for_function("jupyterapp.shell.currentWidget?.context?.isReady")
+        cell = "jupyterapp.shell.currentWidget.model.cells.get(0)"
+        assert self.page.evaluate(f"{cell}.trusted") == trusted
 
     def theme(self, name: str) -> None:
         """Switch to the `light` or the `dark` theme."""
@@ -134,7 +158,7 @@ class Lab:
                 self.theme(theme)
                 self.output(cell).screenshot(path=Path(folder, f"{name}-{theme}.png"))
 
-# %% ../../nbs/tests/support/02_browser.ipynb #b9b0d5f6
+# %% ../../nbs/tests/support/02_browser.ipynb #d6d6fa60
 @contextmanager
 def jupyterlab(*cells: str, width: int = 1200, height: int = 1400) -> Iterator[Lab]:
     """Run `cells` in JupyterLab, in an empty folder. An error in a cell fails the test."""
@@ -152,7 +176,7 @@ def jupyterlab(*cells: str, width: int = 1200, height: int = 1400) -> Iterator[L
             )
             page.wait_for_selector("#jupyterlab-splash", state="detached")
             page.evaluate("jupyterapp.shell.collapseLeft()")
-            lab = Lab(page)
+            lab = Lab(page, Path(folder))
             lab.command("notebook:run-all-cells")
             errors = page.evaluate(
                 "jupyterapp.shell.currentWidget.model.toJSON().cells.flatMap(c => c.outputs ?? [])"

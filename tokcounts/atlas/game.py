@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['game_widget']
 
-# %% ../../nbs/atlas/06_game.ipynb #2b5489ee
+# %% ../../nbs/atlas/06_game.ipynb #0ce2345e
 import functools
 import random
 import re
@@ -14,7 +14,8 @@ from typing import Any, NamedTuple
 
 from .ranks import Basis, ordinary_tokens, ranking
 from ..base.exceptions import InputError, check_count, require
-from ..base.style import Html, escape, printable, styled
+from ..base.stills import Still, still_html
+from ..base.style import Html, cell, grid, muted, printable, styled, verbatim
 from ..tokens.tokenizing import PipelineTokenizer, Tokenizer, TokenizerLike, load_tokenizer
 
 # %% ../../nbs/atlas/06_game.ipynb #abae54f2
@@ -126,22 +127,66 @@ class Game:
         share, chance = self.right / self.played, 1 / self._choices
         return f"{self.right}/{self.played} ({share:.0%}; guessing gets {chance:.0%})"
 
-# %% ../../nbs/atlas/06_game.ipynb #6fa1864e
-def _round_html(answered: PlayedRound, score: str) -> Html:
+# %% ../../nbs/atlas/06_game.ipynb #3d0b524c
+def _round_html(answered: PlayedRound, score: str) -> str:
     look, verdict = ("tc-right", "Right.") if answered.right else ("tc-wrong", "Wrong.")
-    rows = "".join(
-        f'<span class="tc-muted" style="text-align:right">rank {rank}</span>'
-        f'<span class="tc-mono" style="white-space:pre-wrap">{escape(label)}</span>'
-        f"<span>{remark}</span>"
+    ranks = grid(
+        cell(f"rank {rank}", "tc-label tc-number tc-muted")
+        + cell(verbatim(label), "tc-label")
+        + cell(remark)
         for rank, remark, label in answered.lines()
     )
-    grid = "display:inline-grid;grid-template-columns:auto auto auto;gap:0 1.5em"
-    return styled(
-        f'<div class="tc-title"><span class="{look}">{verdict}</span> Score: {score}</div>'
-        f'<div style="{grid}">{rows}</div>'
+    return (
+        f'<div class="tc-title"><span class="{look}">{verdict}</span> Score: {score}</div>{ranks}'
     )
 
-# %% ../../nbs/atlas/06_game.ipynb #99077ba7
+# %% ../../nbs/atlas/06_game.ipynb #3250bf1c
+class _Board:
+    """The widgets of a game."""
+
+    def __init__(self, game: Game) -> None:
+        widgets = require("ipywidgets", "notebook")
+        self._game, self._question, self._result = game, widgets.HTML(), widgets.HTML()
+        has_fonts = hasattr(widgets.ButtonStyle, "font_family")  # since ipywidgets 8
+        font = {"font_family": "var(--jp-code-font-family, monospace)"} if has_fonts else {}
+        size = {"width": "auto", "min_width": "110px"}
+        self._buttons = [widgets.Button(style=font, layout=size) for _ in game.options]
+        for position, button in enumerate(self._buttons):
+            button.on_click(functools.partial(self._answer, position))
+        self._next = widgets.Button(description="Next round")
+        self._next.on_click(self._ask)
+        options = widgets.HBox(self._buttons, layout={"flex_flow": "row wrap"})
+        self.widget = widgets.VBox([self._question, options, self._next, self._result])
+        self._still = Still(self.widget, self._as_still, "<Game>")
+        self._ask()
+
+    def _ask(self, _: object = None) -> None:
+        game, self._outcome = self._game, ""
+        for button, option in zip(self._buttons, game.options, strict=True):
+            button.description = option.label.replace(" ", "\xa0")  # a button collapses spaces
+            button.button_style = ""
+        self._heading = f'<div class="tc-title">Round {game.played + 1}. {game.question}</div>'
+        self._heading += muted(f"{game.tokenizer.name}, seed {game.seed}. {game.basis}")
+        self._draw()
+
+    def _answer(self, position: int, button: Any) -> None:
+        if not self._outcome:
+            answered = self._game.pick(position)
+            self._outcome = _round_html(answered, self._game.score)
+            button.button_style = "success" if answered.right else "danger"
+            self._draw()
+
+    def _draw(self) -> None:
+        self._next.button_style = "primary" if self._outcome else ""
+        self._question.value = styled(self._heading)
+        self._result.value = styled(self._outcome or muted(f"Score: {self._game.score}"))
+        self._still.refresh()
+
+    def _as_still(self) -> Html:
+        options = verbatim("  ".join(option.label for option in self._game.options))
+        return still_html("the game", self._heading + (self._outcome or options))
+
+# %% ../../nbs/atlas/06_game.ipynb #3fba2880
 def game_widget(
     tokenizer: TokenizerLike = "cl100k_base",
     *,
@@ -150,27 +195,4 @@ def game_widget(
     seed: int | None = None,
 ) -> Any:
     """A widget that asks which of several tokens is the most frequent, and keeps the score."""
-    widgets = require("ipywidgets", "notebook")
-    game = Game(tokenizer, choices=choices, numbers_only=numbers_only, seed=seed)
-    question, result = widgets.HTML(), widgets.HTML()
-    font = {"font_family": "var(--jp-code-font-family, monospace)"}
-    size = {"width": "auto", "min_width": "110px"}
-    buttons = [widgets.Button(style=font, layout=size) for _ in game.options]
-
-    def ask() -> None:
-        for button, option in zip(buttons, game.options, strict=True):
-            button.description = option.label.replace(" ", "\xa0")  # a button collapses spaces
-        about = escape(f"{game.tokenizer.name}, seed {game.seed}. {game.basis}")
-        question.value = styled(
-            f'<div class="tc-title">Round {game.played + 1}. {game.question}</div>'
-            f'<div class="tc-muted">{about}</div>'
-        )
-
-    def answer(position: int, _: object) -> None:
-        result.value = _round_html(game.pick(position), game.score)
-        ask()
-
-    for position, button in enumerate(buttons):
-        button.on_click(functools.partial(answer, position))
-    ask()
-    return widgets.VBox([question, widgets.HBox(buttons, layout={"flex_flow": "row wrap"}), result])
+    return _Board(Game(tokenizer, choices=choices, numbers_only=numbers_only, seed=seed)).widget

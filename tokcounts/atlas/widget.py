@@ -5,10 +5,11 @@
 # %% auto #0
 __all__ = ['show_tokens', 'tokenizer_widget']
 
-# %% ../../nbs/atlas/05_widget.ipynb #091b218e
+# %% ../../nbs/atlas/05_widget.ipynb #76735706
 from typing import Any
 
 from ..base.exceptions import InputError, require
+from ..base.stills import Still, still_html
 from ..base.style import Html, escape, styled, tokens_html
 from ..tokens.tokenizing import Tokenizer, TokenizerLike, load_tokenizers
 
@@ -28,7 +29,7 @@ def _notes(tokenizer: Tokenizer, text: str, own: list[int], ids: list[int]) -> l
         notes.append(f"the first {_MOST_TOKENS:,} shown")
     return notes
 
-# %% ../../nbs/atlas/05_widget.ipynb #b5e3b356
+# %% ../../nbs/atlas/05_widget.ipynb #a8209bee
 def _cut_html(
     tokenizer: Tokenizer, text: str, add_special_tokens: bool, parse_special: bool
 ) -> str:
@@ -39,12 +40,11 @@ def _cut_html(
     ids = tokenizer.encode(text, add_special_tokens=add_special_tokens, parse_special=parse_special)
     notes = ", ".join(_notes(tokenizer, text, own, ids))
     shown = ids[:_MOST_TOKENS]
-    pieces = [tokenizer.token_bytes(i).decode("utf-8", "backslashreplace") for i in shown]
     note = f'<span class="tc-muted" style="font-weight:400">{notes}</span>'
-    tokens = tokens_html(pieces, [f"id {i}" for i in shown])
+    tokens = tokens_html(map(tokenizer.token_bytes, shown), [f"id {i}" for i in shown])
     return f'<div class="tc-title">{escape(tokenizer.name)} {note}</div><div>{tokens}</div>'
 
-# %% ../../nbs/atlas/05_widget.ipynb #0a1dda6c
+# %% ../../nbs/atlas/05_widget.ipynb #c0fdde8a
 def show_tokens(
     text: str,
     *tokenizers: TokenizerLike,
@@ -55,16 +55,18 @@ def show_tokens(
     if not isinstance(text, str):
         raise InputError(f"The text must be a string, not {type(text).__name__}.")
     loaded = load_tokenizers(tokenizers)
-    views = [_cut_html(one, text, add_special_tokens, parse_special) for one in loaded]
-    return styled("".join(views))
+    return styled(
+        "".join(_cut_html(one, text, add_special_tokens, parse_special) for one in loaded)
+    )
 
-# %% ../../nbs/atlas/05_widget.ipynb #e4757c29
+# %% ../../nbs/atlas/05_widget.ipynb #30e2cc1a
 def tokenizer_widget(*tokenizers: TokenizerLike, text: str = "8365772+2,307,350=") -> Any:
     """A widget that shows what you type, as each of `tokenizers` cuts it."""
     widgets = require("ipywidgets", "notebook")
     loaded = load_tokenizers(tokenizers)
     view = widgets.HTML(show_tokens(text, *loaded))
-    box = widgets.Textarea(text, placeholder="Type here", rows=3, layout={"width": "98%"})
+    look = {"layout": {"width": "98%"}, "style": {"description_width": "initial"}}
+    box = widgets.Textarea(text, description="Text", placeholder="Type here", rows=3, **look)
     add, parse = (
         widgets.Checkbox(description=label, indent=False, layout={"width": "auto"})
         for label in ("Add start and end tokens", "Obey special tokens in the text")
@@ -74,8 +76,15 @@ def tokenizer_widget(*tokenizers: TokenizerLike, text: str = "8365772+2,307,350=
         view.value = show_tokens(
             box.value, *loaded, add_special_tokens=add.value, parse_special=parse.value
         )
+        still.refresh()
+
+    def as_still() -> Html:
+        ticked = "".join(f", with “{one.description}”" for one in (add, parse) if one.value)
+        return Html(still_html(f"the tokenizer widget{ticked}", "") + view.value)
 
     for control in (box, add, parse):
         control.observe(draw, "value")
     options = widgets.HBox([add, parse], layout={"flex_flow": "row wrap", "grid_gap": "0 2em"})
-    return widgets.VBox([box, options, view])
+    widget = widgets.VBox([box, options, view])
+    still = Still(widget, as_still, "<Tokenizer widget>")
+    return widget

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Diagnosis', 'diagnose']
 
-# %% ../../nbs/diagnosis/12_diagnose.ipynb #f20e41d1
+# %% ../../nbs/diagnosis/12_diagnose.ipynb #a6692190
 import inspect
 import json
 import os
@@ -28,9 +28,10 @@ from ..base.exceptions import InputError, check_count, unknown_choice
 from ..base.files import StrPath, atomic_write, check_writable, user_path
 from ..base.secrets import without_secrets
 from ..base.style import printable
+from ..base.viewer import MARK, page
 from .asking import INTERRUPTED, Case, estimate_case, run_cases
 from .findings import Finding, finding_json
-from .report import MARK, page, report_html
+from .report import report_html
 from .sentences import sentences_of, title
 from .stored import stored_findings
 from ..probes.any_probe import read_results

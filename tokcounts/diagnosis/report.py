@@ -5,25 +5,35 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/diagnosis/11_report.ipynb #617147ba
+# %% ../../nbs/diagnosis/11_report.ipynb #968501a3
 import itertools
+import json
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from typing import NamedTuple
 
 from ..base.exceptions import TokcountsError
-from ..base.files import packaged_text
-from ..base.style import escape, muted, shorten, style_sheet, styled, tokens_html, verbatim
-from .drawings import curves_svg, gains_svg
+from tokcounts.base.style import (
+    escape,
+    grid,
+    muted,
+    shorten,
+    style_sheet,
+    styled,
+    tokens_html,
+    typed,
+    verbatim,
+)
+from ..base.viewer import Card, viewer
+from .drawings import COLOURS, curves_svg, gains_svg
 from .findings import Finding
 from .observations import Exchanged, Observation
 from .sentences import breaks, limits_of, sentences_of, title, warnings_of
 from ..querying.prompts import encode_prompt
-from ..tokens.tokenizing import Tokenizer, load_tokenizer, token_text
+from ..tokens.tokenizing import Tokenizer, load_tokenizer
 
-# %% ../../nbs/diagnosis/11_report.ipynb #2d35add7
+# %% ../../nbs/diagnosis/11_report.ipynb #cbfb178c
 def _in_short(finding: Finding) -> str:
     """The verdict in a word or two; none for a probe that has no verdict."""
     word, evidence, *_ = finding.verdict
@@ -33,23 +43,21 @@ def _in_short(finding: Finding) -> str:
 
 def _summary(finding: Finding) -> str:
     word, warnings, badge = finding.verdict.word, warnings_of(finding), _in_short(finding)
-    badge = badge and f' <span class="tc-badge {word}">Verdict: {badge}</span>'
+    badge = badge and f' <span class="tc-badge tc-verdict-{word}">Verdict: {badge}</span>'
     lines = "".join(
-        f'<p class="{"tc-warning" if line in warnings else ""}">{escape(line)}</p>'
+        f'<p class="tc-p{" tc-warning" if line in warnings else ""}">{escape(line)}</p>'
         for line in sentences_of(finding)
     )
-    return f'<div class="tc-finding"><h3>{escape(title(finding))}{badge}</h3>{lines}</div>'
+    return f'<div class="tc-finding"><h3 class="tc-h3">{escape(title(finding))}{badge}</h3>{lines}</div>'
 
-# %% ../../nbs/diagnosis/11_report.ipynb #7832d746
+# %% ../../nbs/diagnosis/11_report.ipynb #eb6e9cec
 def _table(rows: Iterable[Sequence[str]], header: Sequence[str] = (), look: str = "") -> str:
-    head = "".join(f"<th>{escape(name)}</th>" for name in header)
-    body = ""
+    lines = ["".join(f'<th class="tc-cell tc-entry">{escape(name)}</th>' for name in header)]
     for row in rows:  # on a phone the cells are stacked, and each shows its own label
         cells = itertools.zip_longest(header, row, fillvalue="")
-        body += "<tr>" + "".join(
-            f'<td data-label="{name}">{escape(cell)}</td>' for name, cell in cells
-        )
-    return f'<div class="tc-scroll"><table class="{look}"><tr>{head}{body}</table></div>'
+        start = '<td class="tc-cell tc-entry" data-label="{}">'
+        lines.append("".join(f"{start.format(name)}{escape(cell)}</td>" for name, cell in cells))
+    return grid(filter(None, lines), f"tc-table {look}")
 
 
 def _side_by_side(findings: Sequence[Finding]) -> str:
@@ -67,7 +75,7 @@ def _side_by_side(findings: Sequence[Finding]) -> str:
     header = ["", "Verdict", "Breaks at", "On exposed questions", "In the best format"]
     return _table(map(row, findings), header, "tc-stacked")
 
-# %% ../../nbs/diagnosis/11_report.ipynb #8f38c8c6
+# %% ../../nbs/diagnosis/11_report.ipynb #db9cff87
 _LONGEST = 400  # characters of a prompt or a reply
 
 
@@ -78,9 +86,7 @@ def _question_html(exchanged: Exchanged, tokenizer: Tokenizer | None) -> str:
             ids = encode_prompt(
                 tokenizer, replace(exchanged.request, prompt=text[-4 * _LONGEST :])
             ).ids
-            pieces = [
-                token_text(tokenizer.token_bytes(i)) for i in ids if i not in tokenizer.special_ids
-            ]
+            pieces = [tokenizer.token_bytes(i) for i in ids if i not in tokenizer.special_ids]
             return ("… " if len(pieces) > _LONGEST // 4 else "") + tokens_html(
                 pieces[-_LONGEST // 4 :]
             )
@@ -91,10 +97,11 @@ def _reply_html(exchanged: Exchanged) -> str:
     tokens = exchanged.logprobs
     if not tokens or len(exchanged.reply) > _LONGEST // 4:
         return verbatim(shorten(exchanged.reply, _LONGEST))
-    return '<span class="tc-tokens">{}</span>'.format(
+    return typed(
         "".join(
-            f'<ruby class="tc-{"ab"[number % 2]}">{escape(shorten(token, 40))}'
-            f"<rt>{math.exp(min(logprob, 0)):.0%}</rt></ruby>"
+            f'<span class="tc-stack"><span class="tc-chip tc-{"ab"[number % 2]}">'
+            f'{escape(shorten(token, 40))}</span><small class="tc-under"> '
+            f"{math.exp(min(logprob, 0)):.0%} </small></span>"
             for number, (token, logprob, _) in enumerate(tokens[: _LONGEST // 4])
         )
     )
@@ -104,17 +111,10 @@ def _side(seen: Observation, tokenizer: Tokenizer | None) -> str:
     look = "tc-right" if seen.right else "tc-wrong"
     head = f'{escape(seen.arm.words)}: <span class="{look}">{seen.outcome.replace("_", " ")}</span>'
     if (exchanged := seen.exchanged) is None:
-        return f"<div>{head}</div>"
+        return f'<div class="tc-side">{head}</div>'
     wanted = "" if seen.right else muted(f"expected {shorten(exchanged.expected, _LONGEST)}")
     question, reply = _question_html(exchanged, tokenizer), _reply_html(exchanged)
-    return f"<div>{head}<div>{question}</div><div>→ {reply}</div>{wanted}</div>"
-
-
-class Card(NamedTuple):
-    """One example, and its value in each of the viewer's menus."""
-
-    html: str
-    facts: Mapping[str, str]
+    return f'<div class="tc-side">{head}<div>{question}</div><div>→ {reply}</div>{wanted}</div>'
 
 
 def _cards(finding: Finding) -> Iterator[Card]:
@@ -137,50 +137,23 @@ def _cards(finding: Finding) -> Iterator[Card]:
         label = muted(
             " · ".join([facts["Finding"], facts["Change"], *["exposed"][: plain.exposed]])
         )
-        yield Card(f'{label}<div class="tc-sides">{sides}</div>', facts)
+        yield Card(f'{label}<div class="tc-row">{sides}</div>', facts)
 
-# %% ../../nbs/diagnosis/11_report.ipynb #384315f0
-_PAGE = 6
-
-
-def viewer(cards: Sequence[Card]) -> str:
-    """`cards`, to filter and to page through."""
-    names = list({name: None for card in cards for name in card.facts})
-    choices = [{card.facts[name]: None for card in cards} for name in names]
-    numbers = [{value: str(n) for n, value in enumerate(values)} for values in choices]
-    menus = [
-        f'<label>{escape(name)} <select name="m{at}"><option value="">all</option>'
-        + "".join(
-            f'<option value="{n}">{escape(value)}</option>' for value, n in numbers[at].items()
-        )
-        + "</select></label>"
-        for at, name in enumerate(names)
-        if len(numbers[at]) > 1
-    ]
-    paging = "<span><button>Previous</button> <button>Next</button> <output></output></span>"
-    parts = [f'<div class="tc-controls" hidden>{"".join(menus)}{paging}</div>']
-    for position, card in enumerate(cards):
-        data = [f'data-m{at}="{numbers[at][card.facts[name]]}"' for at, name in enumerate(names)]
-        hidden = " hidden" if position >= _PAGE else ""
-        parts.append(f'<div class="tc-card" {" ".join(data)}{hidden}>{card.html}</div>')
-    script = f"<script>{packaged_text('diagnosis/viewer.js')}</script>"
-    return f'<div class="tc-viewer" data-size="{_PAGE}">{"".join(parts)}</div>{script}'
-
-
+# %% ../../nbs/diagnosis/11_report.ipynb #36dd30cf
 def _examples(findings: Sequence[Finding], room: int) -> str:
     """The viewer, with as many pairs of each finding as fit in `room` bytes."""
     cards, used = [], 0
     for card in filter(
         None, itertools.chain.from_iterable(itertools.zip_longest(*map(_cards, findings)))
     ):
-        if (used := used + len(card.html.encode()) + 100) > room:
+        if (used := used + len(json.dumps(card.html, ensure_ascii=False).encode()) + 100) > room:
             break
         cards.append(card)
     total = sum(r.gain.only_first + r.gain.only_second for f in findings for r in f.verdict.arms)
     count = f"All {total:,}" if len(cards) == total else f"The first {len(cards):,} of {total:,}"
     return (muted(f"{count} are here.") + viewer(cards)) if cards else "<p>There are none.</p>"
 
-# %% ../../nbs/diagnosis/11_report.ipynb #9b2c967c
+# %% ../../nbs/diagnosis/11_report.ipynb #11229ccc
 _INTRODUCTION = (
     "A model reads text in pieces called tokens, and may cut 8365772 into 836|577|2. Each model "
     "here was asked the same questions in several ways, to see whether its mistakes come from "
@@ -210,20 +183,24 @@ def _key(finding: Finding) -> str:
         "best": f"with {best.arm.words if best else ''}",
     }
     entries = (
-        f'<span><b class="{name}">●</b> {escape(names[name])}</span>' for name in finding.fits
+        f'<span class="tc-key"><b style="color:{COLOURS[name]}">●</b> {escape(names[name])}</span>'
+        for name in finding.fits
     )
-    return f'<div class="tc-key">{"".join(entries)}</div>'
+    return f"<div>{''.join(entries)}</div>"
 
 
 def _charts(drawn: Iterable[tuple[Finding, str]]) -> str:
-    figures = "".join(f"<figure><h3>{escape(title(f))}</h3>{svg}</figure>" for f, svg in drawn)
-    return f'<div class="tc-charts">{figures}</div>' if figures else ""
+    figures = "".join(
+        f'<figure class="tc-figure"><h3 class="tc-h3">{escape(title(f))}</h3>{svg}</figure>'
+        for f, svg in drawn
+    )
+    return f'<div class="tc-row">{figures}</div>' if figures else ""
 
 
 def _limits(findings: Sequence[Finding]) -> str:
     general = "<p>Each finding holds for these prompts, shots and settings. Others may differ.</p>"
     return general + "".join(
-        f"<h3>{escape(title(finding))}</h3><ul>{items}</ul>"
+        f'<h3 class="tc-h3">{escape(title(finding))}</h3><ul>{items}</ul>'
         for finding in findings
         if (items := "".join(f"<li>{escape(limit)}</li>" for limit in limits_of(finding)))
     )
@@ -236,33 +213,23 @@ def report_html(
     room: int = 2_000_000,  # bytes, for the pairs that disagree
 ) -> str:
     """The report, as markup for a notebook or a page."""
-    repeat = f"<p>To repeat it:</p><pre>{escape(command)}</pre>" if command else ""
+    repeat = (
+        f'<p>To repeat it:</p><pre class="tc-command">{escape(command)}</pre>' if command else ""
+    )
     sections = [
         _side_by_side(findings) if len(findings) > 1 else "",
         _charts((f, curves_svg(f) + _key(f)) for f in findings if f.fits),
         _charts((f, gains_svg(f)) for f in findings if f.verdict.arms),
         _examples(findings, room),
         _limits(findings),
-        _table(settings, look="tc-settings") + repeat,
+        _table(settings) + repeat,
     ]
-    body = f'<h1>Where the model breaks, and why</h1><p class="tc-muted">{_INTRODUCTION}</p>'
+    body = '<h1 class="tc-h1">Where the model breaks, and why</h1>'
+    body += f'<p class="tc-p tc-muted">{_INTRODUCTION}</p>'
     body += "".join(map(_summary, findings))
     for (heading, remark), section in zip(_HEADINGS.items(), sections, strict=True):
-        body += f'<h2>{heading}</h2><p class="tc-muted">{remark}</p>{section}' if section else ""
+        if section:
+            body += (
+                f'<h2 class="tc-h2">{heading}</h2><p class="tc-p tc-muted">{remark}</p>{section}'
+            )
     return styled(style_sheet("diagnosis/report.css") + f'<div class="tc-report">{body}</div>')
-
-
-MARK = '<meta name="generator" content="tokcounts">'
-
-
-def page(heading: str, body: str) -> str:
-    """A whole offline page around `body`. Its policy lets nothing load from anywhere."""
-    policy = "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'"
-    return (
-        f'<!doctype html><html lang="en"><meta charset="utf-8">{MARK}'
-        f'<meta http-equiv="Content-Security-Policy" content="{policy}">'
-        '<meta name="viewport" content="width=device-width,initial-scale=1">'
-        f'<meta name="color-scheme" content="light dark"><title>{escape(heading)}</title>'
-        '<body style="font-family:system-ui,sans-serif;max-width:60rem;margin:auto;padding:1rem">'
-        + body
-    )

@@ -274,14 +274,17 @@ def figure_table(
         raise unknown_choice("figure", name, ["accuracy"])
     return accuracy(df, count_as_wrong=count_as_wrong)
 
-# %% ../../nbs/probes/01_any_probe.ipynb #160aa19a
+# %% ../../nbs/probes/01_any_probe.ipynb #cc650d8f
 def inspector(
     df: pd.DataFrame | StrPath | Iterable[StrPath],  # results of any probe, or their files
     *,
     parser: str | None = None,  # as in `accuracy`
     probe: Probe | None = None,  # your own, for its view of a row
 ) -> Any:
-    """A widget that filters results and steps through them. Its `selection` is a DataFrame."""
+    """A widget that filters results and steps through them. Its `selection` is a DataFrame.
+
+    `choose(menu=value)` sets menus, and `save(path)` writes the selection as one offline HTML page.
+    """
     if isinstance(df, str | os.PathLike | list | tuple | Iterator):
         layout, table = layouts.read_any(df)
         layout = layout if probe is None else _layout(table, probe)

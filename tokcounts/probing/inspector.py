@@ -5,34 +5,72 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/probing/09_inspector.ipynb #bbb517e1
+# %% ../../nbs/probing/09_inspector.ipynb #aa3d8ed9
+import itertools
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, Self
+from pathlib import Path
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ..base.exceptions import require, unknown_choice
-from ..base.style import Html, muted, printable, shorten, styled
+from ..base.exceptions import InputError, TokcountsError, require, unknown_choice
+from ..base.files import StrPath, atomic_write, user_path
+from ..base.stills import Still, still_html
+from ..base.style import Html, escape, muted, printable, shorten, styled
+from ..base.viewer import Card, page, viewer
 from .accuracy import Outcomes
 
-# %% ../../nbs/probing/09_inspector.ipynb #9c4a7ef0
+# %% ../../nbs/probing/09_inspector.ipynb #333c3b19
+def plain_words(value: object) -> str:
+    """A value that has no words of its own."""
+    if isinstance(value, bool | np.bool_):
+        return "yes" if value else "no"
+    return "none" if value is None else str(value)
+
+
+def spaced(name: object) -> str:
+    """One of our own names, such as a status."""
+    return plain_words(name).replace("_", " ")
+
+
+class Worded(NamedTuple):
+    """A menu's column, with the words for its values."""
+
+    column: pd.Series | pd.DataFrame
+    words: Callable[[Any], str] = plain_words
+    title: str = ""  # if not the name by which code chooses it
+
+# %% ../../nbs/probing/09_inspector.ipynb #a2258684
 _ALL = -1  # not None, which a dropdown shows as a blank
+_FITTED = {"width": "auto", "max_width": "100%", "margin": "2px 14px 2px 2px"}
+
+
+def _told_apart(labels: list[str]) -> list[str]:
+    """`labels`, cut to fit a menu. Any that then reads like another gets its number."""
+    short = [shorten(label, 60) for label in labels]
+    counts = Counter(["all", *short])
+    return [text if counts[text] == 1 else f"{text} ({n})" for n, text in enumerate(short, 1)]
 
 
 def dropdown(name: str, options: Sequence[tuple[str, int]]) -> Any:
     """A widget that offers the labels of `options`, and takes the number of the chosen one."""
-    look = {"style": {"description_width": "90px"}, "layout": {"width": "270px"}}
-    return require("ipywidgets", "notebook").Dropdown(description=name, options=options, **look)
+    look = {"style": {"description_width": "initial"}, "layout": _FITTED}
+    widgets = require("ipywidgets", "notebook")
+    is_markup = not hasattr(widgets.Dropdown, "description_allow_html")  # in ipywidgets 7
+    return widgets.Dropdown(
+        description=escape(name) if is_markup else name, options=options, **look
+    )
 
 
 class _Menu:
     """A dropdown of a column's values. Its value is their position, or `_ALL`."""
 
-    def __init__(self, name: str, column: pd.Series | pd.DataFrame) -> None:
+    def __init__(self, name: str, worded: Worded) -> None:
         self.codes: NDArray[Any]
-        if isinstance(column, pd.DataFrame):
+        if isinstance(column := worded.column, pd.DataFrame):
             flags = column.loc[:, column.any()]
             self.codes, found = flags.to_numpy(bool), list(flags.columns)
         else:
@@ -40,15 +78,31 @@ class _Menu:
             self.codes, values = pd.factorize(column, sort=numeric, use_na_sentinel=False)
             found = list(values)
         self.values = [None if pd.isna(value) else value for value in found]
-        labels = ["none" if v is None else shorten(printable(v), 60) for v in self.values]
-        options = [(label, position) for position, label in enumerate(labels)]
-        self.widget = dropdown(printable(name), [("all", _ALL), *options])
+        self.labels = _told_apart([printable(worded.words(value)) for value in self.values])
+        options = [(label, position) for position, label in enumerate(self.labels)]
+        self.title = printable(worded.title or name)
+        self.widget = dropdown(self.title, [("all", _ALL), *options])
+
+    def labels_of(self, row: int) -> list[str]:
+        """The options that the row at this position has."""
+        codes = self.codes[row]
+        return [self.labels[at] for at in (np.flatnonzero(codes) if codes.ndim else [codes])]
+
+    def position(self, key: str, value: object) -> int:
+        """Where the option is that has this value, or these words."""
+        options: list[object]
+        for options in (self.values, [*self.labels]):
+            if value in options:
+                return options.index(value)
+        if value != "all":
+            raise unknown_choice(key, value, ["all", *self.values])
+        return _ALL
 
     def matches(self, option: int) -> NDArray[np.bool_]:
         """Which rows have the option at this position."""
         return self.codes[:, option] if self.codes.ndim == 2 else self.codes == option
 
-# %% ../../nbs/probing/09_inspector.ipynb #1959eecc
+# %% ../../nbs/probing/09_inspector.ipynb #0ad061bb
 class _Pager:
     """Previous, Next, and the `number` of the row on view, which is 0 if there is none."""
 
@@ -56,7 +110,8 @@ class _Pager:
         widgets = require("ipywidgets", "notebook")
         self.previous = widgets.Button(description="Previous", layout={"width": "100px"})
         self.next = widgets.Button(description="Next", layout={"width": "100px"})
-        self.number = widgets.BoundedIntText(layout={"width": "90px"}, tooltip="Go to a row")
+        look = {"style": {"description_width": "30px"}, "layout": {"width": "120px"}}
+        self.number = widgets.BoundedIntText(description="row", **look)
         self._on_move = on_move
         self.previous.on_click(lambda _: self.step(-1))
         self.next.on_click(lambda _: self.step(1))
@@ -79,14 +134,19 @@ class _Pager:
         self.next.disabled = self.number.value >= self.number.max
         self._on_move()
 
-# %% ../../nbs/probing/09_inspector.ipynb #810a5cd1
+# %% ../../nbs/probing/09_inspector.ipynb #cba40f22
+def _free_page_name() -> Path:
+    names = itertools.chain(["selection.html"], (f"selection_{n}.html" for n in itertools.count(2)))
+    return next(path for path in map(Path, names) if not path.exists())
+
+# %% ../../nbs/probing/09_inspector.ipynb #42207c1a
 class Stepper:
     """A widget that filters a probe's results and shows them one row at a time."""
 
     def __init__(
         self,
         outcomes: Outcomes,
-        menus: Mapping[str, pd.Series | pd.DataFrame],  # under its name, a value for each row
+        menus: Mapping[str, pd.Series | pd.DataFrame | Worded],  # a value for each row
         show: Callable[[int], str],  # the markup for the row at a position, with its text escaped
         *,
         controls: Sequence[Any] = (),  # more widgets; a new value in one redraws the row
@@ -95,13 +155,18 @@ class Stepper:
         widgets = require("ipywidgets", "notebook")
         self._df = outcomes.table if rows is None else rows
         self._show, self._is_dummy, self._pager = show, outcomes.is_dummy, _Pager(self._draw)
-        filled = {name: c for name, c in menus.items() if c.notna().to_numpy().any()}
+        worded = {name: c if isinstance(c, Worded) else Worded(c) for name, c in menus.items()}
+        filled = {name: w for name, w in worded.items() if w.column.notna().to_numpy().any()}
         self._menus = {name: _Menu(name, column) for name, column in filled.items()}
-        self._count, self._view = widgets.Label(), widgets.HTML()
+        self._count, self._view = widgets.Label(layout=_FITTED), widgets.HTML()
+        save, self._saved = widgets.Button(description="Save as a page"), widgets.Label()
+        save.on_click(self._save_clicked)
         filters = [menu.widget for menu in self._menus.values()]
-        steps = [self._pager.previous, self._pager.next, self._pager.number, self._count, *controls]
-        bars = [widgets.HBox(bar, layout={"flex_flow": "row wrap"}) for bar in (filters, steps)]
+        steps = [self._pager.previous, self._pager.next, self._pager.number, self._count]
+        rows_of_controls = [filters, [*steps, *controls, save, self._saved]]
+        bars = [widgets.HBox(bar, layout={"flex_flow": "row wrap"}) for bar in rows_of_controls]
         self.widget = widgets.VBox([*bars, self._view])
+        self._still = Still(self.widget, lambda: self.html, "<Inspector>")
         self._select()
         for menu in filters:
             menu.observe(self._select, "value")
@@ -120,19 +185,19 @@ class Stepper:
 
     @property
     def html(self) -> Html:
-        """What is on view, as plain HTML for pages that have no kernel."""
-        return Html(self._view.value)
+        """What is on view, as a still that says which row and filters it shows."""
+        row = f"row {self._pager.number.value:,} {self._count.value}"
+        return still_html(f"the inspector: {row}, with {self._filters()}", self._markup)
 
     def choose(self, **values: object) -> Self:
         """Set menus from code. An underscore stands for a space, and "all" clears a menu."""
         picks = []
         for key, value in values.items():
-            menu = self._menus.get(key) or self._menus.get(key.replace("_", " "))
+            titled = {menu.title: menu for menu in self._menus.values()} | self._menus
+            menu = titled.get(key) or titled.get(key.replace("_", " "))
             if menu is None:
                 raise unknown_choice("menu", key, [name.replace(" ", "_") for name in self._menus])
-            if value not in menu.values and value != "all":
-                raise unknown_choice(key, value, ["all", *menu.values])
-            picks.append((menu, menu.values.index(value) if value in menu.values else _ALL))
+            picks.append((menu, menu.position(key, value)))
         for menu, position in picks:
             menu.widget.value = position
         return self
@@ -141,6 +206,37 @@ class Stepper:
         """Move through the selection, and stop at its ends."""
         self._pager.step(rows)
         return self
+
+    def save(self, path: StrPath | None = None) -> Path:
+        """Write the selection as one offline HTML page; by default, to a new `selection.html`."""
+        if not len(self._chosen):
+            raise InputError("No rows match these filters, so there is nothing to save.")
+        target = _free_page_name() if path is None else user_path(path)
+        if target.suffix.lower() not in (".html", ".htm"):
+            raise InputError(f"{target} is no name for a page. End it in .html.")
+        heading = f"{len(self._chosen):,} of {len(self._df):,} rows, with {self._filters()}"
+        with atomic_write(target, "w") as file:
+            cards = map(self._card, self._chosen.tolist())
+            body = (
+                f'<h1 class="tc-h2" style="margin-top:0">{escape(heading)}</h1>{viewer(cards, 3)}'
+            )
+            file.write(page(heading, styled(body)))
+        return target
+
+    def _save_clicked(self, _: object) -> None:
+        self._saved.value = "Saving…"
+        try:
+            self._saved.value = f"Saved as {self.save()}"
+        except TokcountsError as error:  # a button's traceback goes to a log that nobody reads
+            self._saved.value = str(error)
+
+    def _card(self, position: int) -> Card:
+        facts = {menu.title: menu.labels_of(position) for menu in self._menus.values()}
+        return Card(self._row_html(position), facts)
+
+    def _filters(self) -> str:
+        chosen = [menu for menu in self._menus.values() if menu.widget.value != _ALL]
+        return ", ".join(f"{menu.title} “{menu.widget.label}”" for menu in chosen) or "no filter"
 
     def _position(self) -> int:
         return int(self._chosen[self._pager.number.value - 1])
@@ -152,20 +248,22 @@ class Stepper:
                 keep &= menu.matches(menu.widget.value)
         self._chosen = np.flatnonzero(keep)
         self._count.value = f"of {len(self._chosen):,} selected, from {len(keep):,} rows"
+        self._saved.value = ""
         self._pager.restart(len(self._chosen))
 
-    def _draw(self, _: object = None) -> None:
-        markup = muted("No rows match these filters.")
-        if len(self._chosen):
-            markup = self._show(self._position())
-            if self._is_dummy[self._position()]:
-                markup = f'<div class="tc-wrong">DUMMY: not a model\'s reply</div>{markup}'
-        self._view.value = styled(markup)
+    def _row_html(self, position: int) -> str:
+        warning = '<div class="tc-wrong">DUMMY: not a model\'s reply</div>'
+        return (warning if self._is_dummy[position] else "") + self._show(position)
 
-    def _repr_mimebundle_(self, **options: Any) -> dict[str, Any]:
-        # A viewer without widgets falls back on the HTML.
-        bundle = self.widget._repr_mimebundle_(**options)
-        return {**bundle, "text/plain": repr(self), "text/html": self._view.value}
+    def _draw(self, _: object = None) -> None:
+        self._markup = muted("No rows match these filters.")
+        if len(self._chosen):
+            self._markup = self._row_html(self._position())
+        self._view.value = styled(self._markup)
+        self._still.refresh()
+
+    def _ipython_display_(self) -> None:
+        self._still.display()
 
     def __repr__(self) -> str:
         return f"<Inspector: row {self._pager.number.value:,} {self._count.value}>"
@@ -177,12 +275,13 @@ def row_results(outcomes: Outcomes) -> pd.Series:
     commonest = replies.columns.to_numpy(str)[replies.to_numpy().argmax(axis=1)]
     return pd.Series(np.select([score == 1, score == 0], ["right", "wrong"], commonest))
 
-# %% ../../nbs/probing/09_inspector.ipynb #e94ab684
+# %% ../../nbs/probing/09_inspector.ipynb #1ae187a1
 def inspect_outcomes(
     outcomes: Outcomes, show: Callable[[int], str], error_kind: pd.Series
 ) -> Stepper:
     """A `Stepper` with the usual menus. `error_kind` is missing where there is no error."""
     df = outcomes.table
-    menus = {name.replace("_", " "): df[name] for name in outcomes.conditions.varying(df)}
-    menus |= {"result": row_results(outcomes), "error kind": error_kind}
+    menus = {spaced(name): Worded(df[name]) for name in outcomes.conditions.varying(df)}
+    menus["result"] = Worded(row_results(outcomes), spaced)
+    menus["error kind"] = Worded(error_kind, spaced)
     return Stepper(outcomes, menus, show)

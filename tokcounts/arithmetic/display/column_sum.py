@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['pretty_print']
 
-# %% ../../../nbs/arithmetic/display/03_column_sum.ipynb #461e540a
+# %% ../../../nbs/arithmetic/display/03_column_sum.ipynb #857fa3a9
 import itertools
 import operator
 import re
@@ -22,7 +22,7 @@ from ..asking.formatting import NumberFormat, get_operation, parse_format
 from ..errors import number_cuts
 from ..reading.problems import carry_marks
 from ...base.exceptions import InputError, unknown_choice
-from ...base.style import escape, style_sheet, styled, use_colour
+from ...base.style import cell as table_cell, escape, grid, styled, use_colour
 from ...tokens.chunks import CUTS
 
 # %% ../../../nbs/arithmetic/display/03_column_sum.ipynb #dd9468dd
@@ -133,40 +133,41 @@ def _verdict(answer: int | None, truth: int) -> str:
         faults.append(f"Wrong at {'digit' if len(places) == 1 else 'digits'} {', '.join(places)}.")
     return " ".join(faults)
 
-# %% ../../../nbs/arithmetic/display/03_column_sum.ipynb #55cb5309
+# %% ../../../nbs/arithmetic/display/03_column_sum.ipynb #f31f6c7a
 KEY = "Each block of colour is a token. Under it is its rank: the lower, the more frequent."
-_CSS = style_sheet("arithmetic/display/column_sum.css")
 
-# %% ../../../nbs/arithmetic/display/03_column_sum.ipynb #eedf4fb8
-def _line_html(line: _Line) -> str:
-    digits, ranks = f"<b>{escape(line.label)}</b>", "<b></b>"
+# %% ../../../nbs/arithmetic/display/03_column_sum.ipynb #91d886a2
+def _rows_html(line: _Line) -> Iterator[str]:
+    """The table's rows for one line: its digits, and under them its ranks."""
+    if line.label == "true":
+        yield table_cell("", "tc-rule", len(line.cells) + 1)
+    digits, ranks = table_cell(escape(line.label), "tc-label tc-number tc-muted"), table_cell("")
     if line.number is None:
-        return digits + "".join(f'<i class="tc-carry">{cell.text}</i>' for cell in line.cells)
+        yield digits + "".join(table_cell(cell.text, "tc-carry") for cell in line.cells)
+        return
     for token, run in itertools.groupby(line.cells, lambda cell: cell.token):
         cells = list(run)
         for at, cell in enumerate(cells):
-            looks = ["tc-wrong"] if cell.wrong else []
+            looks = ["tc-digit", "tc-framed"] if cell.wrong else ["tc-digit"]
             if token is not None:
                 looks.append("tc-b" if token % 2 else "tc-a")
                 if at == 0:
                     looks.append("tc-cut")
-            digits += f'<i class="{" ".join(looks)}">{cell.text}</i>'
+            digits += table_cell(cell.text, " ".join(looks))
         rank = None if token is None else line.number.ranks[token]
-        shown = "" if rank is None else rank
-        ranks += f'<small style="grid-column:span {len(cells)}">{shown}</small>'
-    return ("<hr>" if line.label == "true" else "") + digits + ranks
+        ranks += table_cell("" if rank is None else str(rank), "tc-rank", len(cells))
+    yield from (digits, ranks)
 
 
 def _grid_html(lines: list[_Line]) -> str:
-    columns = f"grid-template-columns:4.2em repeat({len(lines[0].cells)},1.8em)"
-    return f'<div class="tc-sum tc-mono" style="{columns}">{"".join(map(_line_html, lines))}</div>'
+    return grid((row for line in lines for row in _rows_html(line)), "tc-mono")
 
 # %% ../../../nbs/arithmetic/display/03_column_sum.ipynb #c0e086dc
 def _blocks(lines: list[_Line], places: int) -> Iterator[list[_Line]]:
     for end in reversed(range(len(lines[0].cells), 0, -places)):
         yield [line._replace(cells=line.cells[max(end - places, 0) : end]) for line in lines]
 
-# %% ../../../nbs/arithmetic/display/03_column_sum.ipynb #2ec2756f
+# %% ../../../nbs/arithmetic/display/03_column_sum.ipynb #118398d5
 _LONGEST = 256  # digits of an answer worth drawing; the longest product has 200
 
 
@@ -208,7 +209,7 @@ class ColumnSum:
         grids = "".join(map(_grid_html, _blocks(self._lines(), 21)))
         verdict, remark = self._words()
         look = "tc-right" if verdict == "Right." else "tc-wrong"
-        return f'{_CSS}{grids}<div><span class="{look}">{verdict}</span>{remark}</div>'
+        return f'{grids}<div><span class="{look}">{verdict}</span>{remark}</div>'
 
     def _repr_html_(self) -> str:
         return styled(f'{self.html()}<div class="tc-muted">{KEY}</div>')

@@ -5,10 +5,10 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../../nbs/arithmetic/display/04_inspector.ipynb #0234fe78
+# %% ../../../nbs/arithmetic/display/04_inspector.ipynb #586cf01f
 import functools
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -24,18 +24,17 @@ from ..errors.logprobs import answer_places, parse_logprobs
 from ..errors.number_cuts import digits_of, tokenizer_name
 from ..reading.results import POST_PROCESSING, STORED
 from ...base.exceptions import TokcountsError
-from ...base.style import escape, listing, muted, shorten, style_sheet, tokens_html, verbatim
+from ...base.style import cell, escape, grid, listing, muted, shorten, tokens_html, verbatim
 from ...probing.accuracy import Outcomes
 from ...probing.conditions import describe, groups, labels, same_values
 from ...probing.identity import RUN
-from ...probing.inspector import Stepper, dropdown, row_results
+from ...probing.inspector import Stepper, Worded, dropdown, plain_words, row_results, spaced
 from ...querying.prompts import encode_prompt
 from ...querying.records import Message, Request, TokenLogprob
 from ...tokens.tokenizing import Tokenizer, load_tokenizer
 
-# %% ../../../nbs/arithmetic/display/04_inspector.ipynb #53847f85
+# %% ../../../nbs/arithmetic/display/04_inspector.ipynb #963c1f55
 Row = Mapping[str, Any]
-_CSS = style_sheet("arithmetic/display/inspector.css")
 
 
 def _columns(df: pd.DataFrame) -> dict[str, Any]:
@@ -51,7 +50,7 @@ def _row(columns: Mapping[str, Any], position: int) -> Row:
     plain = {name: v.item() if isinstance(v, np.generic) else v for name, v in values.items()}
     return {name: None if pd.isna(value) else value for name, value in plain.items()}
 
-# %% ../../../nbs/arithmetic/display/04_inspector.ipynb #76ccd620
+# %% ../../../nbs/arithmetic/display/04_inspector.ipynb #46dad5d6
 def _more_of_reply(row: Row) -> str:
     """The thinking that a server sent apart, and how likely the right answer was."""
     lines = []
@@ -86,12 +85,12 @@ def sum_view(row: Row) -> str:
     drawn = ColumnSum(row["operation"], numbers[0], numbers[1], numbers[2], answer)
     text = verbatim(shorten(row["response"] or "", 4000))
     cause = muted(shorten(str(row["error"]), 300)) if row.get("error") else ""
-    reply = f'<div class="tc-reply"><span class="tc-muted">Reply: </span>{text}</div>'
+    reply = f'<div class="tc-reply" tabindex="0"><span class="tc-muted">Reply: </span>{text}</div>'
     return drawn.html() + reply + cause + _more_of_reply(row)
 
-# %% ../../../nbs/arithmetic/display/04_inspector.ipynb #002f9725
+# %% ../../../nbs/arithmetic/display/04_inspector.ipynb #044c67b9
 def _rivals(entry: TokenLogprob, right: str | None) -> str:
-    rivals, cells = list(entry.top), []
+    rivals, rows = list(entry.top), []
     if entry.token not in dict(rivals) and not math.isnan(entry.logprob):
         rivals.append((entry.token, entry.logprob))  # a sampled token can be outside the five
     for token, logprob in rivals:
@@ -99,12 +98,15 @@ def _rivals(entry: TokenLogprob, right: str | None) -> str:
         tick = " ✓" if token.strip() == right else ""
         name = escape(shorten(token, 14).replace(" ", "␣"))
         name = f"<b>{name}</b>" if token == entry.token else name
-        cells.append(
-            f'<span class="tc-mono">{name}<span class="tc-right">{tick}</span></span>'
-            f'<span><span class="tc-bar" style="width:{chance:.1%}"></span></span>'
-            f'<span title="logprob {logprob:.4g}">{chance:.1%}</span>'
+        bar = (
+            f'<div style="width:44px"><span class="tc-bar" style="width:{chance:.1%}"></span></div>'
         )
-    return f'<div class="tc-top">{"".join(cells)}</div>'
+        rows.append(
+            cell(f'{name}<span class="tc-right">{tick}</span>', "tc-label tc-mono")
+            + cell(bar)
+            + cell(f'<span title="logprob {logprob:.4g}">{chance:.1%}</span>', "tc-number")
+        )
+    return f'<div class="tc-top">{grid(rows)}</div>'
 
 # %% ../../../nbs/arithmetic/display/04_inspector.ipynb #455677cb
 def logprob_view(row: Row) -> str:
@@ -159,7 +161,7 @@ def rebuilt_prompt(row: Row) -> tuple[tuple[Message, ...], bool]:
         return messages, True
     return (Message("user", stored or messages[-1].content),), False
 
-# %% ../../../nbs/arithmetic/display/04_inspector.ipynb #da48ce40
+# %% ../../../nbs/arithmetic/display/04_inspector.ipynb #e3d5825f
 @functools.cache
 def _loaded(name: str | None) -> Tokenizer | None:
     """Remembers a failure too, so that no click waits for the network."""
@@ -174,8 +176,7 @@ def _tokens(tokenizer: Tokenizer, prompt: str | tuple[Message, ...], cut: str | 
         ids = tokenizer.encode(prompt)
     else:
         ids = encode_prompt(tokenizer, Request(prompt, 1, cut=cut)).ids
-    pieces = [tokenizer.token_bytes(token).decode(errors="backslashreplace") for token in ids]
-    return tokens_html(pieces, (f"token {token}" for token in ids))
+    return tokens_html(map(tokenizer.token_bytes, ids), (f"token {token}" for token in ids))
 
 
 def prompt_view(row: Row) -> str:
@@ -224,23 +225,40 @@ class _Partners:
         differences = (self._settings[rows] != self._settings[position]).sum(axis=1)
         return int(rows[np.lexsort([self.style[rows], differences])[0]]) if len(rows) else None
 
-# %% ../../../nbs/arithmetic/display/04_inspector.ipynb #0c088a86
+# %% ../../../nbs/arithmetic/display/04_inspector.ipynb #c041ea6f
+_CUTS = {"l2r": "from the left", "r2l": "from the right", "single": "into single digits"}
+
+
+def _format_words(name: str | None) -> str:
+    """A number format, by an example."""
+    if name is None or name.startswith(formatting.CUSTOM):
+        return plain_words(name)
+    return f"{formatting.parse_format(name)(1234567)} ({name})"
+
+
+def _length_words(is_addition: bool, is_match: bool | None) -> str:
+    if is_addition:
+        return "sum as long as an addend" if is_match else "sum longer than both addends"
+    return "answer as long as " + ("an operand" if is_match else "neither operand")
+
+# %% ../../../nbs/arithmetic/display/04_inspector.ipynb #d259b23f
 def _panel(row: Row, index: object, shown: list[str]) -> str:
     heading = describe({name: row[name] for name in conditions.STYLE}, ARITHMETIC)
     others = [name for name in shown if name not in conditions.STYLE]
-    setting = describe({name: row[name] for name in [*others, "len_match"]}, ARITHMETIC)
-    facts = filter(None, [setting, f"index {shorten(str(index), 40)}"])
+    setting = describe({name: row[name] for name in others}, ARITHMETIC)
+    length = _length_words(row["operation"] == "addition", row["len_match"])
+    facts = filter(None, [setting, length, f"index {shorten(str(index), 40)}"])
     return (
         f'<div class="tc-panel"><div class="tc-title">{escape(heading)} '
         f'<span class="tc-muted">· {escape(row["error_kind"].replace("_", " "))}</span></div>'
         f"{muted(' · '.join(facts))}{sum_view(row)}"
         f'<div class="tc-title">Likeliest tokens</div>{logprob_view(row)}'
         '<div class="tc-title">Prompt</div>'
-        f'<div class="tc-prompt"><div>{prompt_view(row)}</div></div></div>'
+        f'<div class="tc-prompt" tabindex="0"><div>{prompt_view(row)}</div></div></div>'
     )
 
-# %% ../../../nbs/arithmetic/display/04_inspector.ipynb #c7175d19
-_MENUS = {"model": "model", "format": FORMAT, "shots": "num_shots", "length match": "len_match"}
+# %% ../../../nbs/arithmetic/display/04_inspector.ipynb #b1a64a03
+_MENUS = {"model": "model", "format": FORMAT, "shots": "num_shots"}
 _MENUS_IF_VARYING = {
     "run": RUN,
     "operation": "operation",
@@ -253,6 +271,25 @@ _MENUS_IF_VARYING = {
     "template": "template",
     "chat": "chat",
 }
+
+
+def _menus(df: pd.DataFrame, outcomes: Outcomes) -> dict[str, Worded]:
+    """The menus, under the names by which `choose` knows them."""
+    words: dict[str, Callable[[Any], str]] = dict.fromkeys([FORMAT, ANSWER, REPEAT], _format_words)
+    words["cut"] = lambda cut: _CUTS.get(cut, cut) or "as the tokenizer does"
+    lengths = functools.partial(_length_words, bool(df["operation"].eq("addition").all()))
+    varying = ARITHMETIC.varying(df)
+
+    def menus(columns: Mapping[str, str]) -> dict[str, Worded]:
+        return {name: Worded(df[c], words.get(c, plain_words)) for name, c in columns.items()}
+
+    return {
+        **menus(_MENUS),
+        "length match": Worded(df["len_match"], lengths, title="length"),
+        "result": Worded(row_results(outcomes), spaced),
+        "error kind": Worded(df["error_kind"], spaced),
+        **menus({name: column for name, column in _MENUS_IF_VARYING.items() if column in varying}),
+    }
 
 
 def arithmetic_inspector(df: pd.DataFrame) -> Stepper:
@@ -272,13 +309,11 @@ def arithmetic_inspector(df: pd.DataFrame) -> Stepper:
         panels = "".join(panel(at) for at in (position, partner) if at is not None)
         alone = partner is None and beside.value != _NONE and len(styles) > 1
         words = f"No other row has this problem in that format. {KEY}" if alone else KEY
-        return f'{_CSS}<div class="tc-row" style="gap:.6em">{panels}</div>{muted(words)}'
+        return f'<div class="tc-row" style="gap:.6em">{panels}</div>{muted(words)}'
 
     # Tokenizers and templates load now, so that no click has to wait for one.
     sources = [name for name in ("model", "tokenizer", "cut") if name in df]
     for position in np.flatnonzero(~df.duplicated(sources)).tolist():
         panel(position)
-    menus = {name: df[column] for name, column in _MENUS.items()}
-    menus |= {"result": row_results(outcomes), "error kind": df["error_kind"]}
-    menus |= {name: df[column] for name, column in _MENUS_IF_VARYING.items() if column in varying}
-    return Stepper(outcomes, menus, show, controls=[beside] if len(styles) > 1 else [])
+    controls = [beside] if len(styles) > 1 else []
+    return Stepper(outcomes, _menus(df, outcomes), show, controls=controls)

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../../nbs/retrieval/scoring/05_inspector.ipynb #6a9d44e8
+# %% ../../../nbs/retrieval/scoring/05_inspector.ipynb #40b458af
 import itertools
 import math
 from collections import Counter
@@ -14,8 +14,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...base.style import escape, listing, muted, shorten, verbatim
-from ...probing.inspector import Stepper
+from tokcounts.base.style import (
+    RED,
+    Lettering,
+    drawing,
+    escape,
+    listing,
+    muted,
+    shorten,
+    typed,
+    verbatim,
+)
+from ...probing.inspector import Stepper, Worded, spaced
 from .prompts import Function
 from tokcounts.retrieval.scoring.results import (
     UNSCORED,
@@ -67,42 +77,46 @@ def _answered(text: str, row: Any, marks: _Marks) -> list[Function]:
     halves = [function for function in rivals if function.returns.strip('"') in text]
     return next(([*pair] for pair in itertools.combinations(halves, 2) if is_taken(*pair)), [])
 
-# %% ../../../nbs/retrieval/scoring/05_inspector.ipynb #24ee0793
-_WIDTH = 760
+# %% ../../../nbs/retrieval/scoring/05_inspector.ipynb #cc5cc9f1
+_WIDTH, _MARGIN, _LINE = 760, 10, "#888"
+_KEY = (
+    "Numbers: the chain, from the key. Letters: decoys. ×: distractors. Outlined: given as the "
+    "answer. Grey: other code. Arcs: calls, dashed if forward."
+)
+
+
+def _arc(start: float, end: float) -> str:
+    top = 22 - 70 * abs(end - start) / _WIDTH
+    dashes = ' stroke-dasharray="5 4"' if end > start else ""
+    return (
+        f'<path d="M{start:.1f} 48Q{(start + end) / 2:.1f} {top:.1f} {end:.1f} 42" fill="none" '
+        f'stroke="{_LINE}" stroke-width="1.5"{dashes}/>'
+        f'<circle cx="{end:.1f}" cy="42" r="3" fill="{_LINE}"/>'
+    )
 
 
 def _map(marks: _Marks, answered: Counter[Function], length: int) -> str:
-    scale = _WIDTH / max(length, 1)
-    chain = [function for function, (_, colour) in marks.items() if colour == _CHAIN]
-    middle = {function.name: (function.start + function.end) / 2 * scale for function in chain}
-    shapes = [f'<rect y="48" width="{_WIDTH}" height="26" rx="3" fill="#888" opacity=".25"/>']
+    scale, middle, words = _WIDTH / max(length, 1), {}, []
+    shapes = [f'<rect x="{_MARGIN}" y="48" width="{_WIDTH}" height="26" rx="3" fill="#8884"/>']
     for function, (label, colour) in marks.items():
-        outline = ' stroke="currentColor" stroke-width="2.5"' if answered[function] else ""
-        left, width = function.start * scale, max((function.end - function.start) * scale, 2)
+        left = _MARGIN + function.start * scale
+        width = max((function.end - function.start) * scale, 2)
         shapes.append(
-            f'<rect x="{left:.1f}" y="48" width="{width:.1f}" height="26" '
-            f'fill="{colour}"{outline}>'
-            f"<title>{escape(function.name)}</title></rect>"
-            f'<text x="{left + width / 2:.1f}" y="90" text-anchor="middle">{label}</text>'
+            f'<rect x="{left:.1f}" y="48" width="{width:.1f}" height="26" fill="{colour}"/>'
         )
-    for caller in chain:
-        for callee in [name for name in caller.callees if name in middle]:
-            start, end = middle[caller.name], middle[callee]
-            top = 30 - 70 * abs(end - start) / _WIDTH
-            dashes = ' stroke-dasharray="5 4"' if end > start else ""
-            shapes.append(
-                f'<path d="M{start:.1f} 48Q{(start + end) / 2:.1f} {top - 8:.1f} {end:.1f} 42" '
-                f'fill="none" stroke="currentColor"{dashes}/><circle cx="{end:.1f}" cy="42" r="3"/>'
-            )
-    return (
-        f'<svg viewBox="-8 0 {_WIDTH + 16} 96" fill="currentColor" font-size="13" role="img" '
-        f'aria-label="A map of the prompt" style="width:100%;max-width:{_WIDTH}px;display:block">'
-        f'{"".join(shapes)}</svg><div class="tc-muted">Numbers: the chain, from the key. '
-        "Letters: decoys. ×: distractors. Outlined: given as the answer. Grey: other code. "
-        "Arcs: calls, dashed if forward.</div>"
-    )
+        if answered[function]:
+            frame = f'x="{left - 3:.1f}" y="45" width="{width + 6:.1f}" height="32" rx="3"'
+            shapes.append(f'<rect {frame} fill="none" stroke="{RED}" stroke-width="2.5"/>')
+        middle[function.name] = left + width / 2
+        words.append(Lettering(left + width / 2, 88, label, tip=function.name))
+    for caller in (function for function, (_, colour) in marks.items() if colour == _CHAIN):
+        shapes += [
+            _arc(middle[caller.name], middle[name]) for name in caller.callees if name in middle
+        ]
+    picture = drawing("".join(shapes), words, _WIDTH + 2 * _MARGIN, 98, "A map of the prompt")
+    return picture + muted(_KEY)
 
-# %% ../../../nbs/retrieval/scoring/05_inspector.ipynb #5f84dacc
+# %% ../../../nbs/retrieval/scoring/05_inspector.ipynb #0c403835
 def _badge(label: str, colour: str) -> str:
     return f'<span style="background:{colour}66;padding:0 .45em;border-radius:3px">{label}</span>'
 
@@ -114,15 +128,15 @@ def _functions(marks: _Marks, answered: Counter[Function], length: int) -> str:
         taken = f" <b>← answered {answered[function]}×</b>" if answered[function] else ""
         depth = f'<span class="tc-muted">{function.start / max(length, 1):.0%}</span>'
         lines.append((f"{_badge(*mark)} {depth}", code + taken))
-    return f'<div><div class="tc-title">Functions, and their depth</div>{listing(lines)}</div>'
+    return f'<div class="tc-scroll"><div class="tc-title">Functions, and their depth</div>{listing(lines)}</div>'
 
-# %% ../../../nbs/retrieval/scoring/05_inspector.ipynb #7e3fb5f7
+# %% ../../../nbs/retrieval/scoring/05_inspector.ipynb #121e9a93
 def _with_bold_literal(text: str, chat: bool) -> str:
     literal = find_literal(text, chat=chat)
     start, end = literal.span() if literal else (0, 0)
     before = text[:start] if start <= 250 else "…" + text[start - 250 : start]
     parts = map(escape, [before, shorten(text[start:end], 500), shorten(text[end:], 250)])
-    return '<span class="tc-tokens">{}<b>{}</b>{}</span>'.format(*parts)
+    return typed("{}<b>{}</b>{}".format(*parts))
 
 
 def _samples(row: Any, marks: _Marks, sources: list[list[Function]]) -> str:
@@ -137,7 +151,7 @@ def _samples(row: Any, marks: _Marks, sources: list[list[Function]]) -> str:
         thinking = muted(f"Thinking: {shorten(thought, 500)}") if thought else ""
         lines.append((label + badges, thinking + _with_bold_literal(text, bool(row.chat))))
     title = f"Samples: {row.right} of {row.scored} right" if row.scored else "Samples: none scored"
-    return f'<div><div class="tc-title">{title}</div>{listing(lines)}</div>'
+    return f'<div class="tc-scroll"><div class="tc-title">{title}</div>{listing(lines)}</div>'
 
 # %% ../../../nbs/retrieval/scoring/05_inspector.ipynb #c9c98b66
 def _view(row: Any) -> str:
@@ -179,7 +193,7 @@ def _error_kinds(df: pd.DataFrame) -> pd.DataFrame:
     kinds = [kind for kind in VERDICTS if kind != "right"]
     return pd.DataFrame({kind: df["verdicts"].str.contains(kind, regex=False) for kind in kinds})
 
-# %% ../../../nbs/retrieval/scoring/05_inspector.ipynb #73e5f9e8
+# %% ../../../nbs/retrieval/scoring/05_inspector.ipynb #beb56ac6
 _MENU_NAMES = {
     "max_prompt_tokens": "length",
     "num_distractors": "distractors",
@@ -189,15 +203,23 @@ _MENU_NAMES = {
     "comment_position": "position",
     "forward_references": "forward refs",
 }
+_KINDS = {
+    "distractor": "a distractor's or a decoy's value",
+    "swapped": "the value's halves, swapped",
+    "partial": "part of the value",
+    "near_copy": "nearly the value",
+    "other_literal": "another literal",
+    "no_literal": "no literal",
+}
 
 
 def retrieval_inspector(df: pd.DataFrame) -> Stepper:
     """A widget that filters retrieval results and shows them one prompt at a time."""
     outcomes = retrieval_outcomes(typed_results(df))
-    typed = outcomes.table
-    columns = [*RETRIEVAL.varying(typed), "forward_references"]
-    menus: dict[str, pd.Series | pd.DataFrame] = {
-        _MENU_NAMES.get(name, name.replace("_", " ")): typed[name] for name in columns
-    }
-    menus |= {"outcome": _outcome(typed), "error kind": _error_kinds(typed)}
-    return Stepper(outcomes, menus, lambda at: _view(typed.iloc[at]), rows=df)
+    table = outcomes.table
+    columns = [*RETRIEVAL.varying(table), "forward_references"]
+    menus = {_MENU_NAMES.get(name, spaced(name)): Worded(table[name]) for name in columns}
+    menus["forward refs"] = Worded(table["forward_references"], title="forward references")
+    menus["outcome"] = Worded(_outcome(table))
+    menus["error kind"] = Worded(_error_kinds(table), _KINDS.__getitem__)
+    return Stepper(outcomes, menus, lambda at: _view(table.iloc[at]), rows=df)

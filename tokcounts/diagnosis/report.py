@@ -9,7 +9,7 @@ __all__ = []
 import itertools
 import json
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -33,7 +33,7 @@ from .sentences import breaks, limits_of, sentences_of, title, warnings_of
 from ..querying.prompts import encode_prompt
 from ..tokens.tokenizing import Tokenizer, load_tokenizer
 
-# %% ../../nbs/diagnosis/11_report.ipynb #cbfb178c
+# %% ../../nbs/diagnosis/11_report.ipynb #ccf6047b
 def _in_short(finding: Finding) -> str:
     """The verdict in a word or two; none for a probe that has no verdict."""
     word, evidence, *_ = finding.verdict
@@ -48,7 +48,8 @@ def _summary(finding: Finding) -> str:
         f'<p class="tc-p{" tc-warning" if line in warnings else ""}">{escape(line)}</p>'
         for line in sentences_of(finding)
     )
-    return f'<div class="tc-finding"><h3 class="tc-h3">{escape(title(finding))}{badge}</h3>{lines}</div>'
+    heading = f'<h3 class="tc-h3">{escape(title(finding))}{badge}</h3>'
+    return f'<div class="tc-finding">{heading}{lines}</div>'
 
 # %% ../../nbs/diagnosis/11_report.ipynb #eb6e9cec
 def _table(rows: Iterable[Sequence[str]], header: Sequence[str] = (), look: str = "") -> str:

@@ -116,7 +116,7 @@ def _map(marks: _Marks, answered: Counter[Function], length: int) -> str:
     picture = drawing("".join(shapes), words, _WIDTH + 2 * _MARGIN, 98, "A map of the prompt")
     return picture + muted(_KEY)
 
-# %% ../../../nbs/retrieval/scoring/05_inspector.ipynb #0c403835
+# %% ../../../nbs/retrieval/scoring/05_inspector.ipynb #3f76f051
 def _badge(label: str, colour: str) -> str:
     return f'<span style="background:{colour}66;padding:0 .45em;border-radius:3px">{label}</span>'
 
@@ -128,7 +128,8 @@ def _functions(marks: _Marks, answered: Counter[Function], length: int) -> str:
         taken = f" <b>← answered {answered[function]}×</b>" if answered[function] else ""
         depth = f'<span class="tc-muted">{function.start / max(length, 1):.0%}</span>'
         lines.append((f"{_badge(*mark)} {depth}", code + taken))
-    return f'<div class="tc-scroll"><div class="tc-title">Functions, and their depth</div>{listing(lines)}</div>'
+    title = '<div class="tc-title">Functions, and their depth</div>'
+    return f'<div class="tc-scroll">{title}{listing(lines)}</div>'
 
 # %% ../../../nbs/retrieval/scoring/05_inspector.ipynb #121e9a93
 def _with_bold_literal(text: str, chat: bool) -> str:

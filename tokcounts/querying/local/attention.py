@@ -244,18 +244,27 @@ def _grids(nodes: Sequence[Node], width: int) -> list[list[Node]]:
         grids[-1].append(node)
     return grids
 
-# %% ../../../nbs/querying/local/03_attention.ipynb #ae9b0636
+# %% ../../../nbs/querying/local/03_attention.ipynb #ef1996ed
 def tokens_per_pass(model: PreTrainedModel) -> int:
     """Enough to keep the device busy. More would only take memory."""
-    return 1024 if model.device.type == "cpu" else 4096
+    if model.device.type != "cpu":
+        return 4096
+    width: int = getattr(model.config.get_text_config(), "hidden_size", 1)
+    return min(max(2**19 // width, 256), 1024)
 
 
+def _keep_freed_memory() -> None:
+    # glibc keeps up to twice the largest block that was ever freed, if that was under 32 MB.
+    torch.empty(31 * 2**20, dtype=torch.uint8)
+
+# %% ../../../nbs/querying/local/03_attention.ipynb #ac0dd153
 class BatchedEngine:
     """Runs many prompts and samples together, and what they share only once."""
 
     def __init__(self, model: PreTrainedModel, store: PrefixStore | None = None) -> None:
         self._model, self._store = model, store or PrefixStore()
         self.cache = KVCache([[]], decode_slots=0)
+        _keep_freed_memory()
 
     @torch.inference_mode()
     def prefill(self, prompts: Sequence[list[int]], decode_slots: int) -> list[Logprobs]:

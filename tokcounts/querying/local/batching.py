@@ -5,8 +5,9 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../../nbs/querying/local/02_batching.ipynb #a70c10d0
+# %% ../../../nbs/querying/local/02_batching.ipynb #b9cee0f8
 import functools
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Protocol
@@ -110,7 +111,7 @@ def shared_length(above: list[int], prompt: list[int]) -> int:
     limit = min(len(above), len(prompt) - 1)
     return next((i for i in range(limit) if above[i] != prompt[i]), limit)
 
-# %% ../../../nbs/querying/local/02_batching.ipynb #3cb48719
+# %% ../../../nbs/querying/local/02_batching.ipynb #39e11f0d
 class PrefillChunk(NamedTuple):
     """Tokens of one prompt that have to be computed."""
 
@@ -124,17 +125,21 @@ def plan_prefill(
     prompts: Sequence[list[int]], kept: Sequence[int], tokens_per_pass: int
 ) -> list[list[PrefillChunk]]:
     """The chunks of each forward pass. Earlier batches hold `kept` tokens of each prompt."""
+    copied = list(map(max, kept, map(shared_length, [[], *prompts], prompts)))
+    total = sum(map(len, prompts)) - sum(copied)
+    pass_size = math.ceil(total / math.ceil(total / tokens_per_pass))
     passes: list[list[PrefillChunk]] = []
-    chunk_size, free = tokens_per_pass // 8, 0
+    chunk_size, free = max(128, tokens_per_pass // 8), 0
     for row, prompt in enumerate(prompts):
-        shared = max(kept[row], shared_length(prompts[row - 1], prompt) if row else 0)
-        for start in range(shared, len(prompt), chunk_size):
-            stop = min(start + chunk_size, len(prompt))
-            if stop - start > free:
+        start = copied[row]
+        while start < len(prompt):
+            if not free:
                 passes.append([])
-                free = tokens_per_pass
-            passes[-1].append(PrefillChunk(row, start, stop, shared if start == shared else 0))
-            free -= stop - start
+                free = pass_size
+            stop = min(start + min(chunk_size, free), len(prompt))
+            to_copy = start if start == copied[row] else 0
+            passes[-1].append(PrefillChunk(row, start, stop, to_copy))
+            start, free = stop, free - (stop - start)
     return passes
 
 # %% ../../../nbs/querying/local/02_batching.ipynb #33e0013a

@@ -5,13 +5,14 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../../nbs/querying/local/06_kernels.ipynb #751ffa49
+# %% ../../../nbs/querying/local/06_kernels.ipynb #46c5364f
 import bisect
 import itertools
 import sys
 import time
 from collections import Counter
 from collections.abc import Callable, Sequence
+from statistics import median
 from typing import NamedTuple
 
 import torch
@@ -64,24 +65,27 @@ def _seconds(kernel: Kernel, inputs: Tensor, weight: Tensor, pack: bool = False)
         return float("inf")
     return seconds if error < max(1e-4, 2 * torch.finfo(weight.dtype).eps) else float("inf")
 
-# %% ../../../nbs/querying/local/06_kernels.ipynb #a459380d
+# %% ../../../nbs/querying/local/06_kernels.ipynb #4727c08e
 _Option = tuple[Kernel, bool]  # and whether its weights are packed
 _DEFAULT: _Option = (linear, False)
+_PACKED: _Option = (onednn, True)
+_Times = dict[_Option, float]
 
 
-def _ranked(options: Sequence[_Option], rows: int, weights: Sequence[Tensor]) -> list[_Option]:
-    """torch's default and `options`, the fastest for `rows` tokens first."""
+def _trial(options: Sequence[_Option], rows: int, weights: Sequence[Tensor]) -> _Times:
+    """The seconds for each weight that torch's default and `options` take on `rows` tokens."""
     width = weights[0].shape[1]
-    slices = itertools.cycle(weight[: min(2**23, 2**29 // rows) // width] for weight in weights)
+    height = min(min(2**22, 2**29 // rows) // width, len(weights[0]))
+    slices = itertools.cycle(weight[:height] for weight in weights)
     inputs = torch.randn(rows, width, generator=torch.Generator()).to(weights[0].dtype)
-    best = dict.fromkeys([_DEFAULT, *options], float("inf"))
-    for _, (kernel, pack) in itertools.product(range(4), best):
-        best[kernel, pack] = min(best[kernel, pack], _seconds(kernel, inputs, next(slices), pack))
-    best[_DEFAULT] *= 0.85
-    return sorted(best, key=best.__getitem__)
+    runs: dict[_Option, list[float]] = {option: [] for option in [_DEFAULT, *options]}
+    for _, (kernel, pack) in itertools.product(range(5), runs):
+        runs[kernel, pack].append(_seconds(kernel, inputs, next(slices), pack))
+    return {option: median(seconds) / (height * width) for option, seconds in runs.items()}
 
-# %% ../../../nbs/querying/local/06_kernels.ipynb #6b80b9b5
-_SIZES = (1, 6, 24, 96, 512)
+# %% ../../../nbs/querying/local/06_kernels.ipynb #719cc8c7
+_PASSES = {1: 2, 6: 2, 24: 2, 96: 1, 256: 3}  # tokens, and how often a batch of sums has so many
+_SIZES = tuple(_PASSES)
 _BETWEEN_SIZES = [(a * b) ** 0.5 for a, b in itertools.pairwise(_SIZES)]
 
 
@@ -94,16 +98,25 @@ class Kernels(NamedTuple):
     def for_rows(self, rows: int) -> Kernel:
         return self.by_size[bisect.bisect(_BETWEEN_SIZES, rows)]
 
+# %% ../../../nbs/querying/local/06_kernels.ipynb #e5ffd3c9
+def _decide(times: dict[int, _Times]) -> Kernels:
+    """The kernels to use, given the `times` of a trial at each size."""
+    by_size, plain, packed = [], 0.0, 0.0
+    for rows, passes in _PASSES.items():
+        rivals = {kernel: seconds for (kernel, pack), seconds in times[rows].items() if not pack}
+        rivals[linear] *= 0.85
+        by_size.append(best := min(rivals, key=rivals.__getitem__))
+        plain += passes * times[rows][best, False]
+        packed += passes * times[rows][_PACKED]
+    return Kernels(tuple(by_size), pack=packed < 1.05 * plain)
 
+# %% ../../../nbs/querying/local/06_kernels.ipynb #ab27f2f1
 def choose_kernels(weights: Sequence[Tensor]) -> Kernels:
     """The fastest kernels on this processor, for `weights` of one shape."""
-    options: list[_Option] = [(onednn, False), (swapped, False)]
+    options: list[_Option] = [(onednn, False), (swapped, False), _PACKED]
     if weights[0].dtype != torch.float32:
         options.append((widened, False))
-    rankings = [_ranked(options, rows, weights) for rows in _SIZES[:-1]]
-    rankings.append(_ranked([*options, (onednn, True)], _SIZES[-1], weights))
-    plain = (next(kernel for kernel, pack in ranking if not pack) for ranking in rankings)
-    return Kernels(tuple(plain), pack=rankings[-1][0][1])
+    return _decide({rows: _trial(options, rows, weights) for rows in _SIZES})
 
 # %% ../../../nbs/querying/local/06_kernels.ipynb #b9495d68
 class FastLinear(nn.Module):

@@ -64,7 +64,7 @@ def stable_length(config: Any, start: int = 0) -> float:
         (n for way, n in limits.items() if way == "dynamic" or n >= start), default=float("inf")
     )
 
-# %% ../../../nbs/querying/local/08_plain.ipynb #b609746c
+# %% ../../../nbs/querying/local/08_plain.ipynb #808bf564
 Caching = Literal["chunks", "tokens", "none"]
 
 
@@ -110,7 +110,7 @@ class PlainEngine:
     def _read_prompt(self) -> list[Logprobs]:
         prompt = self._prompt
         chunked = self._caching == "chunks" and len(prompt) <= stable_length(self._config)
-        step = tokens_per_pass(self._model) // 2 if chunked else len(prompt)
+        step = max(tokens_per_pass(self._model) // 2, 256) if chunked else len(prompt)
         for done in range(0, len(prompt), step):
             logprobs = run_plain(self._model, prompt[: done + step], 1, self._prompt_caches, done)
         return logprobs

@@ -41,7 +41,7 @@ def is_cut_unlike_operands(operands: Sequence[int], answer: int, pieces: Pieces)
 
     return not any(map(lines_up, operands))
 
-# %% ../../nbs/arithmetic/02_graded.ipynb #eaca6238
+# %% ../../nbs/arithmetic/02_graded.ipynb #0eeba245
 ARMS = (
     Arm("nosep", "plain", "plain numbers"),
     Arm("comma_r2l", "rewrite", "commas", "Write numbers as 1,234,567."),
@@ -69,9 +69,12 @@ class Sums(GradedProbe):
         operation: str = "addition",
         arms: Sequence[Arm] = ARMS,
         levels: Sequence[int] = _LEVELS,
+        num_shots: int = _SHOTS,
     ) -> None:
         self.name, self._apply = operation, formatting.get_operation(operation).apply
         self.exposure, self.arms, self.levels = _EXPOSURES[operation], arms, levels
+        self._num_shots = num_shots
+        self.setting = "" if num_shots == _SHOTS else f"{num_shots} shots"
 
     def draw(self, level: int, rng: Random) -> Problem:
         a, b = (rng.randrange(10 ** (level - 1), 10**level) for _ in range(2))
@@ -83,7 +86,7 @@ class Sums(GradedProbe):
     def _shots(self, questions: Sequence[Problem]) -> list[Problem]:
         rng, level = Random(str(questions)), len(str(questions[0][0]))
         taken, shots = set(map(frozenset, questions)), list[Problem]()
-        while len(shots) < _SHOTS:
+        while len(shots) < self._num_shots:
             if frozenset(shot := self.draw(level, rng)) not in taken:
                 taken.add(frozenset(shot))
                 shots.append(shot)
@@ -95,7 +98,7 @@ class Sums(GradedProbe):
         # A model that talks may restate the problem before it answers.
         longest = max((" ".join(map(write, (*q, self._apply(*q)))) for q in questions), key=len)
         setup = Setup(
-            Condition(name, num_shots=_SHOTS, cut=arm.cut),
+            Condition(name, num_shots=self._num_shots, cut=arm.cut),
             questions.__getitem__,
             lambda *_: shots,
             format_number=write,

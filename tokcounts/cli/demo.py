@@ -143,8 +143,8 @@ def _save_figure(figure: Figure | None, results: Path | None) -> None:
     figures = save_figures(drawn, results.parent, overwrite=True)
     print("\nWrote", results, manifest_path(results), *figures, sep="\n  ")
 
-# %% ../../nbs/cli/02_demo.ipynb #e0bb692c
-_BUDGET = 280
+# %% ../../nbs/cli/02_demo.ipynb #adac3579
+_BUDGET = 224
 
 
 def _diagnose(model: Backend, args: argparse.Namespace, finished: Run | None) -> int:
@@ -155,7 +155,7 @@ def _diagnose(model: Backend, args: argparse.Namespace, finished: Run | None) ->
     if args.budget is None and not model.free:
         print("A diagnosis would cost more, so it takes --budget N.", file=sys.stderr)
         return 0
-    probe = Sums(arms=ARMS[:2], levels=range(1, 13))
+    probe = Sums(arms=ARMS[:2], levels=range(1, 13), num_shots=2)
     options: dict[str, Any] = ask_options(args) | {"budget": args.budget or _BUDGET}
     print(flush=True)
     if finished is None or finished.path is None:

@@ -20,10 +20,11 @@ if TYPE_CHECKING:
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/cli/12_diagnose.ipynb #ff609a95
+# %% ../../nbs/cli/12_diagnose.ipynb #4da5bb8d
 EXAMPLE = """
 tokcounts diagnose --model hf:allenai/OLMo-2-0425-1B-Instruct
 tokcounts diagnose --model openai:A --model openai:B --probe addition multiplication --dry-run
+tokcounts diagnose --model openai:NAME --prompts mine.csv --max-cost 1
 tokcounts diagnose --results results/20261225_study_olmo.csv
 """
 
@@ -31,11 +32,17 @@ tokcounts diagnose --results results/20261225_study_olmo.csv
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declare the command's arguments."""
     add, several = parser.add_argument, dict[str, Any](nargs="+", action="extend")
-    probes = "addition (the default), subtraction, multiplication, hops or context"
+    probes = (
+        "addition (the default), subtraction, multiplication, decimals, letters, hops or context"
+    )
     add("--probe", metavar="NAME", help=probes, **several)
     add("--filler", metavar="FOLDER", help="your own Python source, for hops and context")
+    add("--prompts", metavar="FILE", help="your own prompts and answers: a table, or a tool's log")
+    reader = "how to score replies to your prompts (default: as each answer suggests)"
+    add("--scoring", choices=["number", "choice", "text"], help=reader)
+    add("--raw", action="store_true", help="send your prompts as text to continue, not as chat")
     add("--results", metavar="FILE", help="diagnose stored results, and ask no model", **several)
-    most = "the most requests for one probe and model (default: 1000)"
+    most = "the most requests for one probe and model (default: 1000, or all your prompts)"
     add("--budget", type=int, metavar="N", help=most)
     add("--seed", type=int, default=0, metavar="N", help="another gives other questions")
     room = "new tokens a reply may take; raise it for models that talk or reason"
@@ -48,7 +55,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--json", action="store_true", help="print the findings as JSON")
     add_model_arguments(parser, several=True)
 
-# %% ../../nbs/cli/12_diagnose.ipynb #de61fed2
+# %% ../../nbs/cli/12_diagnose.ipynb #5d6d3551
 def ask_options(args: argparse.Namespace) -> dict[str, Any]:
     """The options of `ask` that the flags give."""
     given = {"max_cost": args.max_cost, "price": args.price, "client": args.cluster}
@@ -81,6 +88,9 @@ def run(args: argparse.Namespace) -> int:
         args.model,
         args.probe,
         results=args.results,
+        prompts=args.prompts,
+        scoring=args.scoring,
+        raw=args.raw,
         budget=args.budget,
         seed=args.seed,
         max_tokens=args.max_tokens,

@@ -5,7 +5,8 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/diagnosis/08_asking.ipynb #4619f8d5
+# %% ../../nbs/diagnosis/08_asking.ipynb #753ce347
+import json
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import closing, suppress
@@ -17,13 +18,13 @@ import pandas as pd
 
 from ..base.exceptions import InputError, TokcountsError
 from ..base.progress import progress_bar
-from .findings import Finding
-from .rounds import Rounds
+from .findings import Finding, PromptSet
+from .rounds import BaseRounds, ListedRounds, Rounds
 from ..probing.graded import GradedProbe
 from ..probing.runs import Plan, model_tokenizer, table_of
 from ..querying.cache import cache_path
 from ..querying.ledger import open_cache, start_ledger
-from ..querying.records import Backend, Reply, Request
+from ..querying.records import Backend, Reply, Request, last_text
 from ..querying.runner import Estimate, Session, estimate
 
 # %% ../../nbs/diagnosis/08_asking.ipynb #fc0a6092
@@ -43,8 +44,13 @@ def added_up(before: Mapping[str, Any], now: Mapping[str, Any]) -> dict[str, Any
 
     return {name: both(name) for name in {**before, **now}}
 
-# %% ../../nbs/diagnosis/08_asking.ipynb #c5262971
+# %% ../../nbs/diagnosis/08_asking.ipynb #4e284f78
 INTERRUPTED = "It was interrupted."
+
+
+def _last_spans(request: Request) -> str | None:
+    """The spans that are cut anew in the last message, which is the `prompt` of results."""
+    return None if request.cut_only is None else json.dumps(last_text(request).cut_only)
 
 
 @dataclass
@@ -65,13 +71,14 @@ class Case:
             return True
         return False
 
-    def new_rounds(self, ask: Any) -> Rounds:
+    def new_rounds(self, ask: Any) -> Rounds | ListedRounds:
         """The rounds of this case, on any function from requests to replies."""
         settings = self.budget, self.seed, self.max_tokens
-        return Rounds(self.probe, model_tokenizer(self.model), ask, *settings, self._allows)
+        kind = ListedRounds if self.probe.questions else Rounds
+        return kind(self.probe, model_tokenizer(self.model), ask, *settings, self._allows)
 
     @cached_property
-    def _rounds(self) -> Rounds:
+    def _rounds(self) -> BaseRounds:
         return self.new_rounds(self._ask)
 
     def _ask(self, requests: list[Request]) -> list[Reply]:
@@ -102,7 +109,8 @@ class Case:
             self._rounds.at_once = self.budget
         name = f"{self.probe.name}, {self.model.name}"
         options = dict[str, Any](unit=" replies", leave=False, delay=1)
-        with progress_bar(total=self.budget, desc=name, disable=not progress, **options) as bar:
+        total = None if self.probe.questions else self.budget  # listed ones may end far earlier
+        with progress_bar(total=total, desc=name, disable=not progress, **options) as bar:
             for _ in self._rounds.run():
                 bar.update(len(self._rounds.asked) - bar.n)
                 if self.stopped:
@@ -113,6 +121,7 @@ class Case:
     def finding(self) -> Finding:
         """What the replies so far show."""
         probe = self.probe
+        plain = [one.trial for one, _, _ in self._rounds.asked if one.arm.kind == "plain"]
         return Finding(
             self.model.name,
             probe.name,
@@ -125,6 +134,8 @@ class Case:
             stopped=self.stopped,
             token_mismatch=self.summary.get("token_mismatch"),
             notes=probe.notes,
+            judged=probe.is_judged,
+            prompts=PromptSet.of([{**trial.facts, "item": trial.item} for trial in plain]),
         )
 
     def results(self) -> tuple[Plan, pd.DataFrame] | None:
@@ -137,6 +148,8 @@ class Case:
         description = plan.description | {"diagnosis": design, "max_tokens": self.max_tokens}
         plan = replace(plan, description=description, settings={"max_tokens": self.max_tokens})
         table = table_of(plan, self.model, [[reply] for reply in replies], self.summary)
+        if any(spans := [_last_spans(one.trial.request) for one in posed]):
+            table["cut_only"] = spans
         return plan, table.assign(
             diagnosis=design,
             stage=[one.stage for one in posed],
@@ -162,7 +175,7 @@ def run_cases(cases: Sequence[Case], session: Session, *, progress: bool) -> Non
                 later.stopped = case.stopped
             return
 
-# %% ../../nbs/diagnosis/08_asking.ipynb #e4d68605
+# %% ../../nbs/diagnosis/08_asking.ipynb #56a608e0
 def _count_cached(case: Case) -> tuple[int, bool]:
     """How many of a case's first requests the cache answers, and whether they are all of them."""
     statuses, missing = Counter[bool](), Reply("", "failed")
@@ -181,20 +194,18 @@ def estimate_case(
     case: Case, *, cache: bool = True, price: Any = None, batch: bool = False
 ) -> Estimate:
     """The most that `case` would ask. The options are those of `estimate`."""
+    name, rounds = f"{case.model.name}, {case.probe.name}", case.new_rounds(None)
+    options = dict[str, Any](cache=cache, too_long="report", price=price, batch=batch)
+    if isinstance(rounds, ListedRounds):  # no request depends on a reply
+        requests = [one.trial.request for one in rounds.planned()]
+        return replace(estimate(requests, case.model, **options), model=name)
     use_cache = cache and case.model.cacheable and cache_path().is_file()
     cached, is_whole = _count_cached(case) if use_cache else (0, False)
     left = 0 if is_whole else case.budget - cached
     singles = [
         # With another seed the request costs the same, and is not in the cache.
-        estimate(
-            [replace(request, seed=1)],
-            case.model,
-            cache=cache,
-            too_long="report",
-            price=price,
-            batch=batch,
-        )
-        for request in case.new_rounds(None).extremes()
+        estimate([replace(request, seed=1)], case.model, **options)
+        for request in rounds.extremes()
     ]
     lows = [one.low for one in singles if one.low is not None and one.to_ask]
     highs = [one.high for one in singles if one.high is not None and one.to_ask]
@@ -203,7 +214,7 @@ def estimate_case(
     )
     return replace(
         singles[0],
-        model=f"{case.model.name}, {case.probe.name}",
+        model=name,
         requests=cached + left,
         samples=cached + left,
         to_ask=left,

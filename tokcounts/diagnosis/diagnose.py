@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Diagnosis', 'diagnose']
 
-# %% ../../nbs/diagnosis/12_diagnose.ipynb #a6692190
+# %% ../../nbs/diagnosis/12_diagnose.ipynb #c14c4201
 import inspect
 import json
 import os
@@ -33,8 +33,12 @@ from .asking import INTERRUPTED, Case, estimate_case, run_cases
 from .findings import Finding, finding_json
 from .report import report_html
 from .sentences import sentences_of, title
-from .stored import stored_findings
+from .stored import ProbeKind, stored_findings
 from ..probes.any_probe import read_results
+from ..probes.decimals import Decimals
+from ..probes.letters import Letters
+from ..probes.own_prompts import OwnPrompts, Scoring
+from ..probes.prompt_files import PromptSource
 from ..probing.graded import GradedProbe
 from ..probing.identity import IDENTITY, RUN, label_runs
 from ..probing.runs import Output, Plan
@@ -134,10 +138,10 @@ class Diagnosis:
         blocks = ([title(finding), *sentences_of(finding)] for finding in self._findings)
         return "\n\n".join("\n".join(map(printable, lines)) for lines in blocks)
 
-# %% ../../nbs/diagnosis/12_diagnose.ipynb #00f842a3
+# %% ../../nbs/diagnosis/12_diagnose.ipynb #7616e3e1
 DEFAULT_BUDGET, _BUDGETS = 1000, (48, 100_000)
 _PROBES: dict[str, Callable[..., GradedProbe]] = {name: partial(Sums, name) for name in OPERATIONS}
-_PROBES |= KEY_PROBES
+_PROBES |= {"decimals": Decimals, "letters": Letters, **KEY_PROBES}
 
 
 def _listed(given: Any) -> list[Any]:
@@ -157,6 +161,18 @@ def _probe(given: str | GradedProbe, filler: StrPath | None = None) -> GradedPro
     return _PROBES[given](filler) if given in KEY_PROBES else _PROBES[given]()
 
 
+def _chosen_probes(
+    named: Any, filler: StrPath | None, prompts: Any, scoring: Scoring | None, raw: bool
+) -> list[GradedProbe]:
+    usual = "addition" if prompts is None else []
+    chosen = [_probe(one, filler) for one in _listed(usual if named is None else named)]
+    if filler is not None and not any(probe.name in KEY_PROBES for probe in chosen):
+        raise InputError("filler is for the probes hops and context. Name one with --probe.")
+    if prompts is None and (scoring is not None or raw):
+        raise InputError("scoring and raw are for your own prompts. Give them with --prompts.")
+    return chosen if prompts is None else [OwnPrompts(prompts, scoring, raw=raw), *chosen]
+
+
 def check_budget(budget: int) -> None:
     if check_count("budget", budget, 0, _BUDGETS[1]) < _BUDGETS[0]:
         raise InputError(
@@ -164,7 +180,7 @@ def check_budget(budget: int) -> None:
             f"{_BUDGETS[0]}, and a verdict usually several hundred."
         )
 
-# %% ../../nbs/diagnosis/12_diagnose.ipynb #e832b48d
+# %% ../../nbs/diagnosis/12_diagnose.ipynb #f4d20dab
 def _words_for(name: str, value: Any) -> list[str]:
     """One of `diagnose`'s arguments, as the command line gives it."""
     switched_off = {"cache": "--no-cache", "check_truncation": "--no-truncation-check"}
@@ -173,6 +189,8 @@ def _words_for(name: str, value: Any) -> list[str]:
         return [] if value else [switched_off[name]]
     if isinstance(value, bool):
         return [flag] if value else []
+    if name in ("prompts", "scoring") and not isinstance(value, str | os.PathLike):
+        return [flag, f"YOUR_{name.upper()}"]  # they were given in Python
     if name == "extra_body":
         return [flag, json.dumps(value)]
     if name == "price":
@@ -192,7 +210,7 @@ def command_for(flags: Mapping[str, Any]) -> str:
             words += _words_for(name, value)
     return shlex.join(words)
 
-# %% ../../nbs/diagnosis/12_diagnose.ipynb #7f9f547b
+# %% ../../nbs/diagnosis/12_diagnose.ipynb #d822c793
 def _all_together(estimates: Sequence[Estimate]) -> Estimate:
     def total(name: str) -> Any:
         values = [getattr(one, name) for one in estimates]
@@ -210,6 +228,20 @@ def _all_together(estimates: Sequence[Estimate]) -> Estimate:
     notes = tuple({note: None for one in estimates for note in one.notes})
     model = "; ".join(one.model for one in estimates)
     return replace(estimates[0], model=model, notes=notes, **{name: total(name) for name in names})
+
+
+def _cases(
+    models: Sequence[Backend], probes: Sequence[GradedProbe], budget: int | None, *settings: Any
+) -> list[Case]:
+    """A case for each model and probe. Without a `budget`, listed questions are all asked."""
+    if not (models and probes):
+        raise InputError("Name at least one model and one probe.")
+    budgets = [budget or len(p.questions) * len(p.arms) or DEFAULT_BUDGET for p in probes]
+    return [
+        Case(model, probe.suited_to(model), most, *settings)
+        for model in models
+        for probe, most in zip(probes, budgets, strict=True)
+    ]
 
 
 def _told_apart(cases: Sequence[Case], tables: Sequence[pd.DataFrame | None]) -> list[Finding]:
@@ -248,22 +280,29 @@ def _with_tokenizer(df: pd.DataFrame, tokenizer: Any) -> pd.DataFrame:
     return df.assign(tokenizer=own.where(own.notna() & (own != ""), name))
 
 
+def _stored_probe(name: str) -> ProbeKind | None:
+    return _probe(name) if name in _PROBES else OwnPrompts if name == OwnPrompts.name else None
+
+
 def _of_results(results: pd.DataFrame | StrPath | Iterable[StrPath], tokenizer: Any) -> Diagnosis:
     paths = [] if isinstance(results, pd.DataFrame) else _listed(results)
     df = results if isinstance(results, pd.DataFrame) else read_results(paths)
     if tokenizer is not None:
         df = _with_tokenizer(df, tokenizer)
-    findings = stored_findings(df, lambda name: _probe(name) if name in _PROBES else None)
+    findings = stored_findings(df, _stored_probe)
     command = command_for({"results": paths, "tokenizer": tokenizer}) if paths else ""
     return Diagnosis(findings, [df], command)
 
-# %% ../../nbs/diagnosis/12_diagnose.ipynb #4c3c7e57
+# %% ../../nbs/diagnosis/12_diagnose.ipynb #8d733450
 def diagnose(
     model: str | Backend | Iterable[str | Backend] | None = None,  # one or several
     probes: str | GradedProbe | Iterable[str | GradedProbe] | None = None,  # by default "addition"
     *,
     results: pd.DataFrame | StrPath | Iterable[StrPath] | None = None,  # in place of a model
-    budget: int | None = None,  # the most requests for one probe and model; by default 1,000
+    prompts: PromptSource | None = None,  # your own: a file, a log, a DataFrame or a list of dicts
+    scoring: Scoring | None = None,  # of those: "number", "choice", "text" or f(reply, answer)
+    raw: bool = False,  # whether their text is continued as it stands, and not sent as a message
+    budget: int | None = None,  # the most requests for one probe and model: 1,000, or all prompts
     seed: int = 0,
     max_tokens: int | None = None,  # for a reply; raise it for models that talk or reason
     filler: StrPath | None = None,  # for hops and context: a folder of your own Python source
@@ -280,6 +319,7 @@ def diagnose(
         _report_path(out)
     flags: dict[str, Any] = {"probes": probes, "budget": budget, "seed": seed or None}
     flags |= {"max_tokens": max_tokens, "filler": filler}
+    flags |= {"prompts": prompts, "scoring": scoring, "raw": raw or None}
     if results is not None:
         given = flags | options | {"dry_run": dry_run or None, "progress": None, "tokenizer": None}
         if unused := [name for name, value in given.items() if value is not None]:
@@ -288,19 +328,15 @@ def diagnose(
             )
         diagnosis = _of_results(results, options.get("tokenizer"))
     else:
-        budget = DEFAULT_BUDGET if budget is None else budget
-        check_budget(budget)
+        if budget is not None:
+            check_budget(budget)
         check_count("seed", seed)
-        chosen = [_probe(one, filler) for one in _listed("addition" if probes is None else probes)]
-        if filler is not None and not any(probe.name in KEY_PROBES for probe in chosen):
-            raise InputError("filler is for the probes hops and context. Name one with --probe.")
+        chosen = _chosen_probes(probes, filler, prompts, scoring, raw)
         ours = {
             name: options[name] for name in options.keys() & inspect.signature(Session).parameters
         }
         models = load_models(_listed(model), **{k: v for k, v in options.items() if k not in ours})
-        cases = [Case(m, p.suited_to(m), budget, seed, max_tokens) for m in models for p in chosen]
-        if not cases:
-            raise InputError("Name at least one model and one probe.")
+        cases = _cases(models, chosen, budget, seed, max_tokens)
         pricing = {name: ours[name] for name in ours.keys() & {"cache", "price", "batch"}}
         if dry_run:
             return _all_together([estimate_case(case, **pricing) for case in cases])

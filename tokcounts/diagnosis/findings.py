@@ -5,12 +5,13 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/diagnosis/06_findings.ipynb #17c6b9bb
+# %% ../../nbs/diagnosis/06_findings.ipynb #8b7d7384
+import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 from .breaking_point import Fit
 from .gains import Gain, pairs_of
@@ -18,7 +19,26 @@ from .observations import Observation, is_about_token_budget
 from .verdict import Verdict, decide
 from ..probing.graded import Arm
 
-# %% ../../nbs/diagnosis/06_findings.ipynb #db8bdcd4
+# %% ../../nbs/diagnosis/06_findings.ipynb #572829ec
+class PromptSet(NamedTuple):
+    """What was asked of a user's own prompts."""
+
+    given: int
+    asked: int
+    scoring: Mapping[str, int]  # how many each reader scored
+    unfocused: Sequence[str]  # the names of those without a focus
+
+    @classmethod
+    def of(cls, rows: Sequence[Mapping[str, Any]]) -> Self | None:
+        """The set whose plain `rows` these are. None if they are another probe's."""
+        if not rows or not rows[0].get("prompts_given"):
+            return None
+        unfocused = [row["item"] for row in rows if not row["focus"]]
+        in_order = sorted(unfocused, key=lambda item: (len(item), item))
+        scoring = dict(sorted(Counter(row["scoring"] for row in rows).items()))
+        return cls(int(rows[0]["prompts_given"]), len(rows), scoring, in_order)
+
+# %% ../../nbs/diagnosis/06_findings.ipynb #4fbb7b23
 @dataclass(frozen=True)
 class Finding:
     """What the `observations` of one model on one probe show."""
@@ -35,6 +55,20 @@ class Finding:
     stopped: str | None = None  # why it ended early
     token_mismatch: str | None = None
     notes: Sequence[str] = ()  # the probe's own, for the reader
+    judged: bool = False  # whether there is a verdict on tokens even without an `exposure`
+    prompts: PromptSet | None = None
+
+    @property
+    def is_judged(self) -> bool:
+        """Whether there is a verdict on tokens."""
+        return self.judged or self.exposure is not None
+
+    @property
+    def prompts_needed(self) -> int | None:
+        """How many of a user's prompts in all would probably settle an inconclusive verdict."""
+        if not (self.prompts and (more := self.verdict.more_requests)):
+            return None
+        return math.ceil(self.prompts.asked * (1 + more / len(self.observations)) / 10) * 10
 
     def _in(self, *stages: str) -> list[Observation]:
         return [seen for seen in self.observations if seen.stage in (*stages, None)]
@@ -96,7 +130,7 @@ class Finding:
         """The plain reply and that in `arm`, for each item of the test."""
         return pairs_of(self._in("test"), self.plain, arm) if self.plain else []
 
-# %% ../../nbs/diagnosis/06_findings.ipynb #94d398a5
+# %% ../../nbs/diagnosis/06_findings.ipynb #1a4d56f7
 def _gain_json(gain: Gain | None) -> dict[str, Any] | None:
     if gain is None:
         return None
@@ -105,9 +139,21 @@ def _gain_json(gain: Gain | None) -> dict[str, Any] | None:
     return counts | shares | {"low": gain.low, "high": gain.high, "p_value": gain.p_value}
 
 
+def _prompts_json(finding: Finding) -> dict[str, Any] | None:
+    if finding.prompts is None:
+        return None
+    changed: dict[str, dict[str, list[Any]]] = {"repaired": {}, "broken": {}}
+    for arm in (result.arm for result in finding.verdict.arms):
+        flips = [other for plain, other in finding.pairs(arm) if plain.right != other.right]
+        changed["repaired"][arm.name] = [seen.item for seen in flips if seen.right]
+        changed["broken"][arm.name] = [seen.item for seen in flips if not seen.right]
+    right = sum(seen.right for seen in finding.observations if seen.arm.kind == "plain")
+    return finding.prompts._asdict() | {"right": right, "needed": finding.prompts_needed} | changed
+
+
 def finding_json(finding: Finding) -> dict[str, Any]:
     """`finding` in plain values. A field that doesn't apply is None."""
-    verdict, is_judged = finding.verdict, finding.exposure is not None
+    verdict, is_judged = finding.verdict, finding.is_judged
     points = {name: fit.breaking_point()._asdict() for name, fit in finding.fits.items()}
     best = (
         verdict.best.arm if verdict.best else finding.plain if verdict.word == "no_effect" else None
@@ -137,4 +183,5 @@ def finding_json(finding: Finding) -> dict[str, Any]:
             for result in verdict.arms
         ],
         "aligned_over_placebo": _gain_json(verdict.over_placebo),
+        "prompts": _prompts_json(finding),
     }

@@ -5,14 +5,14 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/diagnosis/04_questions.ipynb #b55aa938
+# %% ../../nbs/diagnosis/04_questions.ipynb #16ea1c89
 import functools
 from random import Random
 from typing import Any
 
 from ..probing.graded import GradedProbe
 from ..querying.prompts import encode_prompt
-from ..querying.records import Request, prompt_texts
+from ..querying.records import Request
 from ..tokens.tokenizing import Tokenizer
 
 # %% ../../nbs/diagnosis/04_questions.ipynb #83ca8260
@@ -56,17 +56,11 @@ class Questions:
     def _is_exposed(self, question: Any) -> bool:
         return self._tokenizer is not None and self._probe.is_exposed(question, self._tokenizer)
 
-# %% ../../nbs/diagnosis/04_questions.ipynb #f3dadb66
-def question_of(request: Request) -> Request:
-    """`request` without its shots."""
-    return Request(prompt_texts(request)[-1], cut=request.cut, cut_only=request.cut_only)
-
-
+# %% ../../nbs/diagnosis/04_questions.ipynb #21f23984
 def is_changed(plain: Request, other: Request, tokenizer: Tokenizer | None) -> bool:
-    """Whether `other` puts its question in other text or other tokens than `plain` does."""
-    if prompt_texts(plain)[-1] != prompt_texts(other)[-1]:
+    """Whether the question `other` has other text or other tokens than `plain` has."""
+    if plain.prompt != other.prompt:
         return True
     if tokenizer is None or other.cut is None:
         return False
-    usual, recut = (encode_prompt(tokenizer, question_of(one)).ids for one in (plain, other))
-    return usual != recut
+    return encode_prompt(tokenizer, plain).ids != encode_prompt(tokenizer, other).ids

@@ -5,18 +5,18 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/diagnosis/05_rounds.ipynb #e5c27c8b
+# %% ../../nbs/diagnosis/05_rounds.ipynb #a4cc9d1e
 import itertools
 import math
-from collections.abc import Callable, Iterator, Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from random import Random
 from typing import NamedTuple
 
 from .breaking_point import Fit, place
 from .observations import Exchanged, Observation, is_about_token_budget
-from .questions import Questions, is_changed, question_of
+from .questions import Questions, is_changed
 from .verdict import decide
 from ..probing.graded import Arm, GradedProbe
 from ..probing.probe import Trial
@@ -24,7 +24,7 @@ from ..probing.results import answer_text
 from ..querying.records import Reply, Request
 from ..tokens.tokenizing import Tokenizer
 
-# %% ../../nbs/diagnosis/05_rounds.ipynb #5db8b231
+# %% ../../nbs/diagnosis/05_rounds.ipynb #1d563baa
 class Posed(NamedTuple):
     """A trial, and its place in the diagnosis."""
 
@@ -43,10 +43,95 @@ def observe(probe: GradedProbe, posed: Posed, reply: Reply) -> Observation:
         outcome = "right" if score.right else "wrong" if score.answer else "no_answer"
     expected = trial.request.right_reply or answer_text(trial.answer)
     exchanged = Exchanged(
-        question_of(trial.request), expected, reply.text, reply.logprobs, reply.prompt_tokens
+        probe.question_in(trial.request), expected, reply.text, reply.logprobs, reply.prompt_tokens
     )
     place = posed.level, posed.exposed, trial.cluster, posed.stage
     return Observation(trial.item, posed.arm, outcome, *place, exchanged)
+
+# %% ../../nbs/diagnosis/05_rounds.ipynb #0d147430
+@dataclass
+class BaseRounds(ABC):
+    """The diagnosis of one model on one probe, as it goes."""
+
+    probe: GradedProbe
+    tokenizer: Tokenizer | None
+    ask: Callable[[list[Request]], Sequence[Reply]]
+    budget: int  # the most requests
+    seed: int = 0
+    max_tokens: int | None = None  # in place of the probe's own
+    allows: Callable[[Request], bool] = lambda request: True  # whether the model can take a re-cut
+    at_once: int = 96  # how many requests of the test make a round
+    asked: list[tuple[Posed, Reply, Observation]] = field(default_factory=list, init=False)
+
+    @abstractmethod
+    def run(self) -> Iterator[str]:
+        """Ask one round at each step, and name its stage. The caller may stop after any."""
+
+    def observations(self, *stages: str) -> list[Observation]:
+        """What was seen so far, in these `stages` or in all."""
+        return [seen for _, _, seen in self.asked if not stages or seen.stage in stages]
+
+    def _ask(self, posed: Sequence[Posed]) -> None:
+        replies = self.ask([one.trial.request for one in posed])
+        for one, reply in zip(posed, replies, strict=True):
+            self.asked.append((one, reply, observe(self.probe, one, reply)))
+
+    def _pose(self, questions: Sequence[object], arm: Arm) -> list[Trial]:
+        trials = self.probe.pose(questions, arm) if questions else []
+        if self.max_tokens is None:
+            return list(trials)
+        return [replace(t, request=replace(t.request, max_tokens=self.max_tokens)) for t in trials]
+
+    def _is_test(self, plain: Request, other: Request) -> bool:
+        if other.cut and not (self.tokenizer and self.allows(other)):
+            return False
+        ours, theirs = map(self.probe.question_in, (plain, other))
+        return is_changed(ours, theirs, self.tokenizer)
+
+    def _in_every_arm(self, questions: Sequence[object]) -> list[dict[Arm, Trial]]:
+        """Each question's trials: the plain one, and those that differ from it."""
+        arms = self.probe.arms
+        return [
+            {
+                arm: trial
+                for arm, trial in zip(arms, trials, strict=True)
+                if arm.kind == "plain" or self._is_test(trials[0].request, trial.request)
+            }
+            for trials in zip(*(self._pose(questions, arm) for arm in arms), strict=True)
+        ]
+
+# %% ../../nbs/diagnosis/05_rounds.ipynb #ec750dd1
+class ListedRounds(BaseRounds):
+    """The rounds of a probe that lists its questions."""
+
+    def _shuffled(self) -> list[object]:
+        return Random(self.seed).sample(self.probe.questions, len(self.probe.questions))
+
+    def _posed(self, question: object, trials: Mapping[Arm, Trial]) -> list[Posed]:
+        exposed = self.tokenizer is not None and self.probe.is_exposed(question, self.tokenizer)
+        return [Posed(trial, arm, None, exposed, "test") for arm, trial in trials.items()]
+
+    def planned(self) -> Iterator[Posed]:
+        """Each question in all its arms, for as many questions as the budget holds."""
+        left = self.budget
+        for question in self._shuffled():
+            (trials,) = self._in_every_arm([question])
+            if (left := left - len(trials)) < 0:
+                return
+            yield from self._posed(question, trials)
+
+    def run(self) -> Iterator[str]:
+        plain, first = (
+            self.probe.arms[0],
+            self._shuffled()[: min(4, self.budget // len(self.probe.arms))],
+        )
+        self._ask([self._posed(q, {plain: self._pose([q], plain)[0]})[0] for q in first])
+        yield "test"
+        done = {(seen.item, seen.arm) for seen in self.observations()}
+        rest = (one for one in self.planned() if (one.trial.item, one.arm) not in done)
+        while posed := list(itertools.islice(rest, max(self.at_once, len(self.asked) // 10))):
+            self._ask(posed)
+            yield "test"
 
 # %% ../../nbs/diagnosis/05_rounds.ipynb #9e5204c7
 _ROUND, _SEARCH_BLOCK, _TEST_BLOCK = 16, 4, 8  # the questions of a block share their shots
@@ -63,31 +148,16 @@ def _around(point: float, levels: Sequence[int]) -> list[int]:
     above = min(max(sum(level <= point for level in levels), 1), max(len(levels) - 1, 1))
     return list(levels[above - 1 : above + 1])
 
-# %% ../../nbs/diagnosis/05_rounds.ipynb #cf42c6e2
+# %% ../../nbs/diagnosis/05_rounds.ipynb #d4f42019
 @dataclass
-class Rounds:
-    """The diagnosis of one model on one probe, as it goes."""
-
-    probe: GradedProbe
-    tokenizer: Tokenizer | None
-    ask: Callable[[list[Request]], Sequence[Reply]]
-    budget: int  # the most requests
-    seed: int = 0
-    max_tokens: int | None = None  # in place of the probe's own
-    allows: Callable[[Request], bool] = lambda request: True  # whether the model can take a re-cut
-    at_once: int = 6 * _ROUND  # how many requests of the test make a round
-    asked: list[tuple[Posed, Reply, Observation]] = field(default_factory=list, init=False)
+class Rounds(BaseRounds):
+    """The rounds of a probe with an axis of difficulty."""
 
     def __post_init__(self) -> None:
         self._questions = Questions(self.probe, self.tokenizer, self.seed)
         self._kinds = list(self._questions.levels)
 
-    def observations(self, *stages: str) -> list[Observation]:
-        """What was seen so far, in these `stages` or in all."""
-        return [seen for _, _, seen in self.asked if not stages or seen.stage in stages]
-
     def run(self) -> Iterator[str]:
-        """Ask one round at each step, and name its stage. The caller may stop after any."""
         share = min(max(self.budget // 7, _ROUND), 8 * _ROUND)
         for exposed in self._kinds:
             yield from self._search("search", self.probe.arms[0], exposed, share)
@@ -108,18 +178,11 @@ class Rounds:
         return [self._pose([self.probe.draw(level, rng)], arm)[0].request for level, arm in ends]
 
     def _ask(self, posed: Sequence[Posed]) -> None:
-        replies = self.ask([one.trial.request for one in posed])
-        for one, reply in zip(posed, replies, strict=True):
-            self.asked.append((one, reply, observe(self.probe, one, reply)))
+        super()._ask(posed)
+        for one, reply, _ in self.asked[len(self.asked) - len(posed) :]:
             if reply.status == "too_long" and one.level is not None:
                 for levels in self._questions.levels.values():
                     levels[:] = [level for level in levels if level < one.level]
-
-    def _pose(self, questions: Sequence[object], arm: Arm) -> list[Trial]:
-        trials = self.probe.pose(questions, arm) if questions else []
-        if self.max_tokens is None:
-            return list(trials)
-        return [replace(t, request=replace(t.request, max_tokens=self.max_tokens)) for t in trials]
 
     def _fit(self, stage: str, exposed: bool) -> Fit:
         seen = [one for one in self.observations(stage) if one.exposed == exposed]
@@ -136,30 +199,6 @@ class Rounds:
                 posed += [Posed(t, arm, level, exposed, stage) for t in self._pose(questions, arm)]
             self._ask(posed)
             yield stage
-
-    @cached_property
-    def _arms(self) -> list[Arm]:
-        """The arms that the model can take. A server tells only once it has been asked."""
-        question = self.probe.draw(self.probe.levels[0], Random(self.seed))
-
-        def takes(arm: Arm) -> bool:
-            return self.tokenizer is not None and self.allows(
-                self._pose([question], arm)[0].request
-            )
-
-        return [arm for arm in self.probe.arms if arm.cut is None or takes(arm)]
-
-    def _in_every_arm(self, questions: Sequence[object]) -> list[dict[Arm, Trial]]:
-        """Each question's trials: the plain one, and those that differ from it."""
-        return [
-            {
-                arm: trial
-                for arm, trial in zip(self._arms, trials, strict=True)
-                if arm.kind == "plain"
-                or is_changed(trials[0].request, trial.request, self.tokenizer)
-            }
-            for trials in zip(*(self._pose(questions, arm) for arm in self._arms), strict=True)
-        ]
 
     def _test_levels(self, exposed: bool) -> list[int]:
         allowed, point = self._questions.levels[exposed], self._fit("search", exposed).quantile(0.5)

@@ -5,9 +5,13 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/diagnosis/07_sentences.ipynb #6116a0dc
+# %% ../../nbs/diagnosis/07_sentences.ipynb #32c82875
+from collections import Counter
+
+from ..base.stats import wilson_interval
+from ..base.style import shorten
 from .breaking_point import Fit
-from .findings import Finding
+from .findings import Finding, PromptSet
 from .gains import Gain
 from .verdict import ArmResult, Verdict
 
@@ -62,7 +66,7 @@ def _gains(result: ArmResult) -> str:
 def _gains_apart(exposed: Gain, others: Gain, exposure: str) -> str:
     return f"{points(exposed)} when {exposure}, and {points(others)} otherwise"
 
-# %% ../../nbs/diagnosis/07_sentences.ipynb #e46c129b
+# %% ../../nbs/diagnosis/07_sentences.ipynb #6fb426e1
 def _why_inconclusive(finding: Finding) -> str:
     verdict = finding.verdict
     if finding.token_mismatch:
@@ -77,9 +81,11 @@ def _why_inconclusive(finding: Finding) -> str:
         seen += ", but aren't shown to beat other unusual cuts"
     if (more := verdict.more_requests) is None:
         return f"Inconclusive: {seen}. More requests of this kind are unlikely to settle it."
+    if needed := finding.prompts_needed:
+        return f"Inconclusive: {seen}. About {needed:,} prompts in all would probably settle it."
     return f"Inconclusive: {seen}. About {more:,} more requests would probably settle it."
 
-# %% ../../nbs/diagnosis/07_sentences.ipynb #13548db1
+# %% ../../nbs/diagnosis/07_sentences.ipynb #1d0f72c7
 def _no_effect(verdict: Verdict) -> str:
     tried = [result for result in verdict.arms if result.arm.kind != "placebo"] or verdict.arms
     *others, last = (result.arm.words for result in tried)
@@ -90,16 +96,24 @@ def _no_effect(verdict: Verdict) -> str:
     return " ".join(said)
 
 
-def _format(verdict: Verdict, result: ArmResult, exposure: str) -> str:
+def _is_untested(finding: Finding) -> bool:
+    """Whether the tokens may hide what every question needs, and no other cuts were tried."""
+    if any(result.arm.kind == "aligned" or result.others for result in finding.verdict.arms):
+        return False
+    is_unknown = finding.exposure is None or (finding.prompts and finding.tokenizer is None)
+    return bool(is_unknown) or all(seen.exposed for seen in finding.observations)
+
+
+def _format(verdict: Verdict, result: ArmResult, exposure: str | None) -> str:
     doubt = "Format, though the tokens aren't ruled out"
-    if result.exposed and result.others and result.exposed.size > result.others.high:
+    if exposure and result.exposed and result.others and result.exposed.size > result.others.high:
         apart = _gains_apart(result.exposed, result.others, exposure)
         return f"{doubt}: {result.arm.words} gain {apart}. The first may only be harder."
     if recut := [one for one in verdict.arms if one.arm.kind == "aligned" and one.gain.helps]:
         return f"{doubt}: {_gains(result)}, and {_gains(recut[0])}."
     return f"Format, with no sign that the tokens are why: {_gains(result)}."
 
-# %% ../../nbs/diagnosis/07_sentences.ipynb #f1799067
+# %% ../../nbs/diagnosis/07_sentences.ipynb #07817b48
 def verdict_sentence(finding: Finding) -> str:
     """Whether the tokens are why, with the figure that shows it."""
     verdict, result = finding.verdict, finding.verdict.decisive
@@ -108,17 +122,49 @@ def verdict_sentence(finding: Finding) -> str:
     if verdict.word == "inconclusive" or result is None:
         return _why_inconclusive(finding)
     gains = _gains(result)
-    if finding.exposure is None:
+    if not finding.is_judged:
         return f"{gains[0].upper()}{gains[1:]}."
     if verdict.evidence == "ids" and verdict.over_placebo:
         placebo = f"{points(verdict.over_placebo)} over equally unusual cuts"
         return f"Tokens: with the text unchanged, {gains}, and {placebo}."
-    if verdict.evidence == "pattern" and result.exposed and result.others:
+    if verdict.evidence == "pattern" and finding.exposure and result.exposed and result.others:
         apart = _gains_apart(result.exposed, result.others, finding.exposure)
         return f"Tokens, probably: {result.arm.words} gain {apart}."
+    if _is_untested(finding):
+        return f"Format, as far as can be told: {gains}. The tokens weren't tested apart from that."
     return _format(verdict, result, finding.exposure)
 
-# %% ../../nbs/diagnosis/07_sentences.ipynb #5c2c7d03
+# %% ../../nbs/diagnosis/07_sentences.ipynb #89befc49
+def _plain_accuracy(finding: Finding) -> list[str]:
+    plain = [seen for seen in finding.observations if seen.arm.kind == "plain" and seen.counts]
+    if not plain:
+        return []
+    right, count = sum(seen.right for seen in plain), len(plain)
+    low, high = wilson_interval(right, count)
+    said = f"As given, it gets {right:,} of {count:,} prompts right: {right / count:.0%}"
+    said += f" ({100 * low:.0f} to {100 * high:.0f})."
+    answers = Counter(seen.exchanged.expected.casefold() for seen in plain if seen.exchanged)
+    if (most := max(answers.values(), default=0)) >= max(count / 5, 2):
+        said += f" Always giving the commonest answer would get {most / count:.0%}."
+    return [said]
+
+
+def _about_prompts(prompts: PromptSet) -> list[str]:
+    readers = [
+        {"text": "exact text"}.get(name, name) + (f" ({count:,})" if count < prompts.asked else "")
+        for name, count in prompts.scoring.items()
+    ]
+    said = [f"Replies are scored by {' and by '.join(readers)}."]
+    if prompts.asked < prompts.given:
+        said.append(f"These are a random {prompts.asked:,} of the {prompts.given:,} prompts.")
+    if unfocused := prompts.unfocused:
+        named = ", ".join(shorten(item, 40) for item in unfocused[:20])
+        more = f" and {len(unfocused) - 20:,} more, which --json lists" if unfocused[20:] else ""
+        count = "1 prompt has" if len(unfocused) == 1 else f"{len(unfocused):,} prompts have"
+        said.append(f"{count} no focus to rewrite or to cut anew: {named}{more}.")
+    return said
+
+# %% ../../nbs/diagnosis/07_sentences.ipynb #85aca54a
 def warnings_of(finding: Finding) -> list[str]:
     """What a reader must know before any figure."""
     counts, found = finding.outcomes, []
@@ -161,18 +207,21 @@ def title(finding: Finding) -> str:
 
 def sentences_of(finding: Finding) -> list[str]:
     """The finding, without its title."""
-    found = warnings_of(finding) + _breaking_sentences(finding)
+    prompts, found = finding.prompts, warnings_of(finding)
+    found += _plain_accuracy(finding) if prompts else _breaking_sentences(finding)
     if any(fit.is_ragged for fit in finding.fits.values()):
         found.append("Accuracy doesn't fall steadily, so read the points as well as the curve.")
     if not finding.about_token_budget:
         found.append(verdict_sentence(finding))
-    if finding.exposure and finding.tokenizer is None:
+    if finding.is_judged and finding.tokenizer is None:
         found.append(
             "The tokenizer is unknown, so its cuts weren't tested. Name it with --tokenizer."
         )
-    return found + _advice(finding) + list(finding.notes)
+    return (
+        found + _advice(finding) + (_about_prompts(prompts) if prompts else []) + [*finding.notes]
+    )
 
-# %% ../../nbs/diagnosis/07_sentences.ipynb #da1f3113
+# %% ../../nbs/diagnosis/07_sentences.ipynb #fc26a8d5
 def limits_of(finding: Finding) -> list[str]:
     """What this finding doesn't show, or shows less well than it seems to."""
     verdict, counts, found = finding.verdict, finding.outcomes, []
@@ -188,7 +237,7 @@ def limits_of(finding: Finding) -> list[str]:
         found.append("The best format was chosen and measured on the same rows, which flatters it.")
     if verdict.evidence == "pattern":
         found.append("A pattern suggests the tokens and doesn't prove it: the text changed too.")
-    if finding.exposure and verdict.arms and "aligned" not in kinds:
+    if finding.is_judged and verdict.arms and "aligned" not in kinds:
         found.append(
             "The same text wasn't tried in other tokens. A full diagnosis does that where "
             "the model accepts token ids, and its cuts aren't aligned already."

@@ -5,7 +5,8 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/diagnosis/09_stored.ipynb #fe166dfd
+# %% ../../nbs/diagnosis/09_stored.ipynb #4afb8fb4
+import json
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -25,17 +26,19 @@ from ..arithmetic.errors import number_cuts
 from ..arithmetic.errors.logprobs import parse_logprobs
 from ..arithmetic.graded import ARMS, Sums, is_cut_unlike_operands
 from ..base.exceptions import InputError
-from .findings import Finding
+from .findings import Finding, PromptSet
 from .observations import Exchanged, Observation
 from ..probes import layouts
+from ..probes.own_prompts import OwnPrompts
 from ..probing.conditions import Conditions, describe
 from ..probing.graded import ALIGNED, PLACEBO, Arm, GradedProbe
 from ..probing.results import probe_outcomes
 from ..querying.records import Request
 from ..tokens.chunks import cut_digits
 
-# %% ../../nbs/diagnosis/09_stored.ipynb #51781c22
+# %% ../../nbs/diagnosis/09_stored.ipynb #15026d29
 Row = Mapping[str, Any]
+ProbeKind = GradedProbe | type[OwnPrompts]  # the user's prompts aren't at hand, and needn't be
 
 
 def _groups(
@@ -151,14 +154,16 @@ def _sum_findings(df: pd.DataFrame) -> Iterator[Finding]:
             else [],
         )
 
-# %% ../../nbs/diagnosis/09_stored.ipynb #f2652b84
+# %% ../../nbs/diagnosis/09_stored.ipynb #9f86468d
 def _probe_observation(row: Row, arm: Arm, is_graded: bool) -> Observation:
     outcome = row["status"]
     if outcome == "ok":
         outcome = "right" if row["right"] else "wrong" if row["answer"] else "no_answer"
-    question = Request(row.get("prompt") or row["item"], cut=arm.cut)
+    spans = json.loads(row["cut_only"]) if arm.cut and row.get("cut_only") else None
+    question = Request(row.get("prompt") or row["item"], cut=arm.cut, cut_only=spans)
     shown = row.get("expected") or "", row.get("response") or "", None, row.get("prompt_tokens")
-    item, cluster = (row["item"], row.get("sample")), row["cluster"] or row["item"]
+    item = (row["item"], row["sample"]) if row.get("sample") else row["item"]
+    cluster = row["cluster"] or row["item"]
     seen = Observation(item, arm, outcome, cluster=cluster, exchanged=Exchanged(question, *shown))
     if not is_graded:
         return seen
@@ -166,17 +171,21 @@ def _probe_observation(row: Row, arm: Arm, is_graded: bool) -> Observation:
 
 
 def _probe_findings(
-    df: pd.DataFrame, probe_named: Callable[[str], GradedProbe | None]
+    df: pd.DataFrame, probe_named: Callable[[str], ProbeKind | None]
 ) -> Iterator[Finding]:
     outcomes = probe_outcomes(df)
     conditions = outcomes.conditions
-    own = [name for name in conditions.names if name not in ("probe", *conditions.of_runs)]
+    held = ("probe", *conditions.scorings)  # another metric is no other way of asking
+    own = [name for name in conditions.names if name not in (*held, *conditions.of_runs)]
+    if "tool" in df and not conditions.varying(outcomes.table, own):  # each log is one way
+        own = conditions.varying(outcomes.table, conditions.of_runs)
     for setting, rows in _groups(outcomes.table, conditions, own):
         first = rows[0]
         probe = probe_named(first["probe"]) if _stage(first) else None
         names = [describe({name: row[name] for name in own}, conditions) for row in rows]
+        asked = "the replies of" if {*own} & {*conditions.of_runs} else "prompts with"
         arms = {
-            name: Arm(name, "plain" if name == names[0] else "rewrite", f"prompts with {name}")
+            name: Arm(name, "plain" if name == names[0] else "rewrite", f"{asked} {name}")
             for name in names
         } | {arm.name: arm for arm in (probe.arms if probe else ())}
         seen = [
@@ -194,12 +203,21 @@ def _probe_findings(
         if probe:
             hardest = first.get("hardest_level")  # if the model's context left some levels out
             levels = [at for at in probe.levels if at <= (hardest or at)]
-            finding = replace(finding, axis=probe.axis, levels=levels, chance=probe.chance)
-        yield replace(finding, exposure=probe.exposure if probe else None)
+            plain = [row for row, one in zip(rows, seen, strict=True) if one.arm.kind == "plain"]
+            finding = replace(
+                finding,
+                axis=probe.axis,
+                levels=levels,
+                chance=probe.chance,
+                exposure=probe.exposure,
+                judged=ALIGNED in probe.arms,
+                prompts=PromptSet.of(plain),
+            )
+        yield finding
 
-# %% ../../nbs/diagnosis/09_stored.ipynb #9ca5e8af
+# %% ../../nbs/diagnosis/09_stored.ipynb #19b08a2d
 def stored_findings(
-    df: pd.DataFrame, probe_named: Callable[[str], GradedProbe | None] = lambda name: None
+    df: pd.DataFrame, probe_named: Callable[[str], ProbeKind | None] = lambda name: None
 ) -> list[Finding]:
     """The findings in a table of results. `probe_named` gives the graded probe of a name."""
     layout = layouts.layout_of_columns(df.columns)
@@ -214,8 +232,9 @@ def stored_findings(
     findings = list(_sum_findings(df) if is_sums else _probe_findings(df, probe_named))
     is_diagnosis = any(seen.stage for finding in findings for seen in finding.observations)
     if not is_diagnosis and not any(finding.verdict.arms for finding in findings):
+        for_logs = " Give two logs of one task, or ask again with --model and --prompts LOG."
         raise InputError(
             "These results have nothing to compare: a diagnosis needs the same items asked plain "
-            "and in another way, such as nosep and comma_r2l."
+            "and in another way, such as nosep and comma_r2l." + (for_logs if "tool" in df else "")
         )
     return findings

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/logs/04_reading.ipynb #1e2cef18
+# %% ../../nbs/logs/04_reading.ipynb #7ba053d4
 import json
 import os
 import re
@@ -22,13 +22,14 @@ import pandas as pd
 from ..base.exceptions import InputError
 from ..base.files import StrPath, user_path
 from ..base.secrets import without_secrets
-from .entries import Log
+from .entries import Entry, Log
 from .inspect_logs import HEADERS, read_inspect_eval, read_inspect_json
 from .lm_eval_samples import read_lm_eval
 from .rows import log_rows, restored
 from ..probing.identity import with_identity
 from ..probing.reading import ResultsFile, as_paths, open_results
 from ..probing.results import COLUMNS
+from ..querying.records import Message
 from ..tables.cells import text_column
 from ..tables.table_files import guard
 from ..tables.text_files import read_chunks
@@ -167,18 +168,27 @@ def open_files(
         for at, path in enumerate(listed)
     ]
 
-# %% ../../nbs/logs/04_reading.ipynb #0618481e
+# %% ../../nbs/logs/04_reading.ipynb #07c344fe
+def _to_ask_again(entry: Entry) -> tuple[str, object, object]:
+    """An entry's item, prompt and answer, for a model that writes its reply."""
+    prompt, answer = entry.prompt, entry.expected
+    turns = [Message("user", prompt)] if isinstance(prompt, str) else [*prompt]
+    choices = [text for text, _ in json.loads(entry.columns.get("choices") or "[]")]
+    if len(choices) > 1 and not all(choice in turns[-1].content for choice in choices):
+        listed = "Reply with one of these, exactly:\n" + "\n".join(choices)
+        turns[-1] = turns[-1]._replace(content=f"{listed}\n\n{turns[-1].content}")
+    if isinstance(answer, str):
+        answer = answer.rpartition("\n#### ")[2]  # GSM8K's target is a whole solution
+    asked = turns[0].content if isinstance(prompt, str) else [turn._asdict() for turn in turns]
+    return entry.item, asked, answer
+
+
 def log_prompts(path: StrPath) -> pd.DataFrame:
-    """The `item`, `prompt` and `answer` of each item in the log at `path`."""
+    """The `item`, `prompt` and `answer` of each item in the log at `path`, from row 1."""
     if (read := _reader(path)) is None:
         raise InputError(f"{path} is not a log of lm-eval's or Inspect's.")
-    first = {entry.item: entry for entry in reversed(read(os.fspath(path)).entries)}
-    rows = [
-        (
-            e.item,
-            e.prompt if isinstance(e.prompt, str) else [t._asdict() for t in e.prompt],
-            e.expected,
-        )
-        for e in reversed(first.values())
-    ]
-    return pd.DataFrame(rows, columns=["item", "prompt", "answer"], dtype=object)
+    first: dict[str, Entry] = {}
+    for entry in read(os.fspath(path)).entries:
+        first.setdefault(entry.item, entry)
+    rows, names = [*map(_to_ask_again, first.values())], ["item", "prompt", "answer"]
+    return pd.DataFrame(rows, range(1, len(rows) + 1), names, dtype=object)

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/probing/15_graded.ipynb #d60d1bd6
+# %% ../../nbs/probing/15_graded.ipynb #90d2a6ec
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ from typing import Any, Literal, NamedTuple, Self
 from .probe import Probe, Score, Trial
 from .results import plan_probe
 from .runs import Plan
-from ..querying.records import Backend
+from ..querying.records import Backend, Request, last_text
 from ..tokens.tokenizing import Tokenizer
 
 # %% ../../nbs/probing/15_graded.ipynb #f488a2ca
@@ -52,17 +52,23 @@ class _Listed(Probe):
     def score(self, reply_text: str, trial: Trial) -> Score:
         return self.probe.score(reply_text, trial)
 
-# %% ../../nbs/probing/15_graded.ipynb #23c1b557
+# %% ../../nbs/probing/15_graded.ipynb #63749b12
 class GradedProbe(Probe):
     """A probe that makes questions of any difficulty, and puts them in several ways."""
 
-    axis: str  # the unit of difficulty, as a plural: "digits"
+    axis: str | None  # the unit of difficulty, as a plural: "digits"
     levels: Sequence[int]  # from the easiest to the hardest
     chance: float = 0.0  # the accuracy of guessing
     arms: Sequence[Arm] = (PLAIN,)  # the plain one first
-    exposure: str | None = None  # ends "when ..."; None if the probe has no verdict on tokens
+    exposure: str | None = None  # ends "when ..."; None if all questions are alike in this
     setting: str = ""  # what tells its rows from those of another probe of the same name
     notes: Sequence[str] = ()  # for the reader of a finding
+    questions: Sequence[Any] = ()  # all there are, of a probe without an axis
+
+    @property
+    def is_judged(self) -> bool:
+        """Whether the probe has a verdict on tokens."""
+        return self.exposure is not None or ALIGNED in self.arms
 
     @abstractmethod
     def draw(self, level: int, rng: Random) -> Any:
@@ -75,6 +81,10 @@ class GradedProbe(Probe):
     def is_exposed(self, question: Any, tokenizer: Tokenizer) -> bool:
         """Whether `tokenizer` hides what `question` needs."""
         return False
+
+    def question_in(self, request: Request) -> Request:
+        """The part of `request` that is the question, and not its shots."""
+        return last_text(request)
 
     def suited_to(self, model: Backend) -> Self:
         """This probe as `model` can take it, such as without levels beyond its context."""

@@ -66,11 +66,25 @@ def _kind_of(name: str, values: Iterable[Any]) -> str:
         raise InputError(f"The trials' {name} is both None and '', which a file stores alike.")
     return _KINDS[types.pop() if types else str]
 
-# %% ../../nbs/probing/06_results.ipynb #58ca74ab
+# %% ../../nbs/probing/06_results.ipynb #ed30c699
 _REPORT_COLUMNS = """
     column first second pairs first_accuracy second_accuracy only_first only_second difference
     p_value p_holm test error_kind result
 """.split()  # noqa: SIM905
+
+
+def own_column_names(wanted: Iterable[str], reserved: Iterable[str] = ()) -> list[str]:
+    """Names like the `wanted` ones that a trial's columns may have, apart from the `reserved`."""
+    ours = [*COLUMNS, IDENTITY, RUN, *SUMMARY_COLUMNS, *_REPORT_COLUMNS, "token_mismatch", "X"]
+    taken, names = set(map(name_key, [*ours, *reserved])), []
+    for given in wanted:
+        name = re.sub(r"\W+", "_", given).strip("_")
+        name = name if f"a{name}".isidentifier() else "column"
+        while name_key(name) in taken or not name.isidentifier():
+            name = f"own_{name}"
+        taken.add(name_key(name))
+        names.append(name)
+    return names
 
 
 def _check_names(names: Sequence[str]) -> None:

@@ -5,16 +5,18 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/querying/01_prompts.ipynb #93f913d8
+# %% ../../nbs/querying/01_prompts.ipynb #a2ad59be
 import functools
+import itertools
 import re
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from ..base.exceptions import InputError
-from .records import Message, Request, prompt_texts
+from .records import Message, Request, Span, joined_text, prompt_texts
 from ..tokens.recutting import recut
+from ..tokens.spans import recut_focus
 from ..tokens.tokenizing import Tokenizer
 
 # %% ../../nbs/querying/01_prompts.ipynb #d17ff456
@@ -77,20 +79,37 @@ def prompt_text(tokenizer: Tokenizer, prompt: str | Sequence[Message]) -> str:
         )
     return str(text)
 
-# %% ../../nbs/querying/01_prompts.ipynb #f9d2e28c
-_OTHER_DIGITS = str.maketrans("0123456789", "1234567890")
-
-
-def _own_digits(tokenizer: Tokenizer, prompt: str | Sequence[Message], text: str) -> list[bool]:
-    """For each character of `text`, whether it is a digit that came from `prompt`."""
-    if isinstance(prompt, str):
-        other = prompt.translate(_OTHER_DIGITS)
-    else:
-        changed = [Message(role, content.translate(_OTHER_DIGITS)) for role, content in prompt]
-        other = prompt_text(tokenizer, changed)
+# %% ../../nbs/querying/01_prompts.ipynb #5faa84ab
+def _own_marks(
+    tokenizer: Tokenizer, request: Request, text: str, spans: Iterable[Span]
+) -> list[bool]:
+    """For each character of `text`, whether it came from one of these `spans` of the prompt."""
+    joined = joined_text(request)
+    other = list(joined)
+    for start, end in spans:  # spaces stay, since a template may trim them
+        other[start:end] = (c if c.isspace() else "01"[c == "0"] for c in joined[start:end])
+    if not isinstance(request.prompt, str):
+        starts = itertools.accumulate((len(turn.content) + 1 for turn in request.prompt), initial=0)
+        changed = [
+            Message(role, "".join(other[start : start + len(content)]))
+            for (role, content), start in zip(request.prompt, starts, strict=False)
+        ]
+        other = list(prompt_text(tokenizer, changed))
     if len(other) != len(text):
-        raise InputError("The model's chat template rewrites digits, so they can't be cut anew.")
+        raise InputError("The model's chat template rewrites the text, so it can't be cut anew.")
     return [ours != theirs for ours, theirs in zip(text, other, strict=True)]
+
+# %% ../../nbs/querying/01_prompts.ipynb #f75e7d41
+def _recut_ids(tokenizer: Tokenizer, request: Request, text: str, cut: str) -> list[int]:
+    def matching(pattern: str) -> list[bool]:
+        spans = (match.span() for match in re.finditer(pattern, joined_text(request)))
+        return _own_marks(tokenizer, request, text, spans)
+
+    if request.cut_only is None:
+        return recut(tokenizer, text, cut, matching("[0-9]+"))
+    focus = _own_marks(tokenizer, request, text, request.cut_only)
+    words = matching(r"(?<![<|/\w])[^\W\d]+") if cut == "placebo" else []  # and no tag's name
+    return recut_focus(tokenizer, text, cut, focus, words)
 
 # %% ../../nbs/querying/01_prompts.ipynb #1482c03e
 @functools.lru_cache(maxsize=16)
@@ -118,7 +137,7 @@ class Prompt(NamedTuple):
     ids: list[int]
     end_of_turn: str | None  # in plain few-shot text, what follows a finished answer
 
-# %% ../../nbs/querying/01_prompts.ipynb #a66d8f25
+# %% ../../nbs/querying/01_prompts.ipynb #40869ddd
 def encode_prompt(tokenizer: Tokenizer, request: Request) -> Prompt:
     """The text and token ids of `request`. Raises `InputError` if its `cut` can't be made."""
     prompt = request.prompt
@@ -126,7 +145,7 @@ def encode_prompt(tokenizer: Tokenizer, request: Request) -> Prompt:
     if request.cut is None:
         ids = tokenizer.encode(text, parse_special=True)
     else:
-        ids = recut(tokenizer, text, request.cut, _own_digits(tokenizer, prompt, text))
+        ids = _recut_ids(tokenizer, request, text, request.cut)
     ids = _with_start(tokenizer, ids)
     if isinstance(prompt, str) or _has_template(tokenizer):
         return Prompt(text, ids, None)

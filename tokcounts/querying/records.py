@@ -32,10 +32,11 @@ def _as_message(turn: Any) -> Message:
             return Message(role, content)
     raise InputError(f"A message is a role and a text, not {turn!r}.")
 
-# %% ../../nbs/querying/00_records.ipynb #b111e2c0
+# %% ../../nbs/querying/00_records.ipynb #265db8bf
 MAX_SAMPLES = 10_000
+Span = tuple[int, int]  # a start and an end in a prompt's texts, joined by line breaks
 
-# %% ../../nbs/querying/00_records.ipynb #638ef71d
+# %% ../../nbs/querying/00_records.ipynb #15e25a01
 @dataclass(frozen=True, slots=True)
 class Request:
     """A prompt, with every setting that can change the reply."""
@@ -52,7 +53,7 @@ class Request:
     expected: str | None = None  # a continuation whose probability is wanted
     cut: str | None = None  # cut runs of digits into tokens this way: "l2r", "r2l" or "single"
     # Released manifests hash the repr, so later fields stay out of it.
-    cut_only: tuple[str, ...] | None = field(default=None, repr=False)  # parts, in place of digits
+    cut_only: tuple[Span, ...] | None = field(default=None, repr=False)  # in place of the digits
     right_reply: str | None = field(default=None, repr=False)  # to measure; it changes no reply
 
     def __post_init__(self) -> None:
@@ -73,6 +74,10 @@ class Request:
             raise InputError(f"top_p must be above 0 and at most 1, not {self.top_p}.")
         if self.cut is not None and self.cut not in CUTS:
             raise unknown_choice("cut", self.cut, CUTS)
+        if self.cut_only is not None:
+            object.__setattr__(self, "cut_only", tuple(map(tuple, self.cut_only)))
+            if self.cut not in ("aligned", "placebo"):
+                raise InputError('cut_only needs cut="aligned" or cut="placebo".')
 
 # %% ../../nbs/querying/00_records.ipynb #f96ecf1c
 def prompt_texts(request: Request) -> list[str]:
@@ -84,6 +89,28 @@ def prompt_texts(request: Request) -> list[str]:
 def prompt_bytes(request: Request) -> int:
     """The size of the prompt's text in UTF-8."""
     return sum(len(text.encode(errors="replace")) for text in prompt_texts(request))
+
+# %% ../../nbs/querying/00_records.ipynb #27ef4ed2
+def joined_text(request: Request) -> str:
+    """The prompt's texts, joined by line breaks."""
+    return "\n".join(prompt_texts(request))
+
+
+def excerpt(request: Request, start: int = 0, end: int | None = None) -> Request:
+    """A slice of the joined text as a raw prompt, with the same cuts."""
+    text = joined_text(request)
+    start, end, _ = slice(start, end).indices(len(text))
+    spans = request.cut_only and tuple(
+        (max(a, start) - start, min(b, end) - start)
+        for a, b in request.cut_only
+        if a < end and b > start
+    )
+    return Request(text[start:end] or " ", cut=request.cut, cut_only=spans)
+
+
+def last_text(request: Request) -> Request:
+    """The excerpt that is the prompt's last message."""
+    return excerpt(request, len(joined_text(request)) - len(prompt_texts(request)[-1]))
 
 # %% ../../nbs/querying/00_records.ipynb #f181e194
 class TokenLogprob(NamedTuple):

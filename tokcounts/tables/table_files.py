@@ -5,8 +5,9 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/tables/04_table_files.ipynb #11b7d268
+# %% ../../nbs/tables/04_table_files.ipynb #aaf36788
 import gzip
+import io
 import re
 from collections.abc import Collection
 from pathlib import Path
@@ -19,8 +20,8 @@ from ..base.exceptions import InputError
 from ..base.files import StrPath, atomic_write, check_writable
 from .cells import as_text, match_header, text_column
 from .csv_files import read_delimited
-from .text_files import decode_text, read_bytes
-from .xlsx_parquet_json import read_json, read_parquet, read_workbook
+from .text_files import MAX_BYTES, decode_text, read_bytes
+from .xlsx_parquet_json import json_rows, read_json, read_parquet, read_workbook
 
 # %% ../../nbs/tables/04_table_files.ipynb #75a7e184
 _CODES = "0000|005F|D[89A-F][0-9A-F]{2}"  # NUL, the underscore and the surrogates
@@ -111,15 +112,14 @@ def write_table(df: pd.DataFrame, path: StrPath, *, overwrite: bool = True) -> N
     with atomic_write(path, overwrite=overwrite) as file:
         file.write(table_bytes(df, path))
 
-# %% ../../nbs/tables/04_table_files.ipynb #49c40321
+# %% ../../nbs/tables/04_table_files.ipynb #5464c229
 _ZIP, _PARQUET, _OLD_EXCEL = b"PK\x03\x04", b"PAR1", b"\xd0\xcf\x11\xe0"
 _JSON_START = re.compile(r'\s*(?:\{\s*["}]|\[\s*[{\]])')  # an object, or a list of them
 
 
-def _read_any(path: StrPath, *required: Collection[str], sheet: str | None = None) -> pd.DataFrame:
-    if str(path).endswith(".manifest.json"):  # easily caught by `results/*`
-        raise InputError(f"{path} is the manifest of a run. Give the .csv file beside it.")
-    data = read_bytes(path)
+def _read_data(
+    path: StrPath, data: bytes, *required: Collection[str], sheet: str | None = None
+) -> pd.DataFrame:
     if data.startswith(_ZIP):
         return read_workbook(path, data, *required, sheet=sheet)
     if data.startswith(_PARQUET):
@@ -144,7 +144,7 @@ def check_columns(name: object, columns: Collection[object], *required: Collecti
             f"It needs {', '.join(closest.required)}; its columns are: {found}."
         )
 
-# %% ../../nbs/tables/04_table_files.ipynb #01bf01a5
+# %% ../../nbs/tables/04_table_files.ipynb #40111c26
 def _rows_equal_to(cells: pd.DataFrame, expected: list[str]) -> pd.Index:
     """Labels of the rows whose stripped cells are `expected`."""
     rows = np.arange(len(cells))
@@ -156,13 +156,8 @@ def _rows_equal_to(cells: pd.DataFrame, expected: list[str]) -> pd.Index:
     return cells.index[rows]
 
 
-def read_cells(
-    path: StrPath,
-    *required: Collection[str],  # sets of names. The table must have all those of one set
-    sheet: str | None = None,  # of a workbook that holds several tables
-) -> pd.DataFrame:
-    """A table's cells as stored, guards included, with a spreadsheet's row numbers."""
-    cells = _read_any(path, *required, sheet=sheet)
+def _tidied(path: StrPath, cells: pd.DataFrame, *required: Collection[str]) -> pd.DataFrame:
+    """`cells` without blank rows, repeated headers and unused columns."""
     names = [name.strip() for name in cells.columns]
     if not any(names):
         raise InputError(f"{path} is empty.")
@@ -175,3 +170,33 @@ def read_cells(
         cells = cells.drop(index=idle)
     used = [bool(name) or cells.iloc[:, at].str.strip().any() for at, name in enumerate(names)]
     return cells if all(used) else cells.loc[:, used]
+
+
+def read_cells(
+    path: StrPath,
+    *required: Collection[str],  # sets of names. The table must have all those of one set
+    sheet: str | None = None,  # of a workbook that holds several tables
+) -> pd.DataFrame:
+    """A table's cells as stored, guards included, with a spreadsheet's row numbers."""
+    if str(path).endswith(".manifest.json"):  # easily caught by `results/*`
+        raise InputError(f"{path} is the manifest of a run. Give the .csv file beside it.")
+    return _tidied(path, _read_data(path, read_bytes(path), *required, sheet=sheet), *required)
+
+# %% ../../nbs/tables/04_table_files.ipynb #28ac1d5d
+def read_values(
+    path: StrPath, *required: Collection[str], max_bytes: int = MAX_BYTES
+) -> pd.DataFrame:
+    """As `read_cells`, but the lists of a JSON or Parquet file stay lists."""
+    data = read_bytes(path, max_bytes=max_bytes)
+    values = _tidied(path, _read_data(path, data, *required), *required).astype(object)
+    if data.startswith(_PARQUET):
+        records = pd.read_parquet(io.BytesIO(data)).to_dict("records")
+    elif not data.startswith(_ZIP) and _JSON_START.match(text := decode_text(data)):
+        records = json_rows(path, text)
+    else:
+        return values.map(lambda cell: cell.replace("\r\n", "\n"))
+    for number, record in enumerate(records, 1):
+        for name, value in record.items():
+            if isinstance(value, list | np.ndarray) and name in values:
+                values.at[number, name] = list(value)
+    return values

@@ -140,7 +140,7 @@ def read_parquet(name: object, data: bytes) -> pd.DataFrame:
     frame = pd.DataFrame(dict(enumerate(map(cells.as_text, columns))))
     return frame.set_axis(table.column_names, axis=1).set_axis(frame.index + 1)
 
-# %% ../../nbs/tables/03_xlsx_parquet_json.ipynb #52fe2535
+# %% ../../nbs/tables/03_xlsx_parquet_json.ipynb #6bff23d3
 def _parse(name: object, text: str, line: int) -> Any:
     try:
         return json.loads(text)
@@ -150,18 +150,18 @@ def _parse(name: object, text: str, line: int) -> Any:
         raise InputError(f"{name}, row {line}: broken or cut-off JSON ({cause}).") from error
 
 
-def _json_rows(name: object, text: str) -> list[Any]:
+def json_rows(name: object, text: str) -> list[Any]:
     """The items of a JSON list, or the value on each line. A blank line is an empty row."""
     if re.match(r"\s*\[", text):
         return list(_parse(name, text, 1))
     lines = enumerate(re.split(r"\r\n|\r|\n", text), 1)  # `splitlines` also cuts inside strings
     return [_parse(name, line, number) if line.strip() else {} for number, line in lines]
 
-# %% ../../nbs/tables/03_xlsx_parquet_json.ipynb #b951b785
+# %% ../../nbs/tables/03_xlsx_parquet_json.ipynb #f96cc6f9
 def read_json(name: object, text: str) -> pd.DataFrame:
     """The cells of JSON Lines, or of a JSON list of objects, with rows labelled from 1."""
     check_shape(name, text.count("\n"), 1)
-    records = _json_rows(name, text)
+    records = json_rows(name, text)
     for number, record in enumerate(records, 1):
         if not isinstance(record, dict):
             raise InputError(f"{name}, row {number}: not a JSON object with a value per column.")
@@ -169,7 +169,8 @@ def read_json(name: object, text: str) -> pd.DataFrame:
     check_shape(name, len(records), len(header))
     if len(present := [record for record in records if record]) == 1:
         (only,) = present
-        if all(isinstance(value, dict | list) for value in only.values()):
+        is_chat = any(isinstance(v, list) and {*map(type, v)} == {dict} for v in only.values())
+        if not is_chat and all(isinstance(value, dict | list) for value in only.values()):
             raise InputError(
                 f"{name} holds columns, not rows. In pandas, save it with "
                 'to_json(path, orient="records", lines=True).'

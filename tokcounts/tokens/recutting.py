@@ -26,16 +26,17 @@ def _new_pieces(stretch: bytes, cut: str) -> list[bytes]:
             pieces.append(part)
     return pieces
 
-# %% ../../nbs/tokens/03_recutting.ipynb #60a7fd00
+# %% ../../nbs/tokens/03_recutting.ipynb #9b5605a7
 @functools.lru_cache(maxsize=16)
-def _ids_by_bytes(tokenizer: Tokenizer) -> dict[bytes, int]:
+def ids_by_bytes(tokenizer: Tokenizer) -> dict[bytes, int]:
+    """The vocabulary, as the id for each token's bytes."""
     # Fallback tokens such as <0x31> come early in a vocabulary, so the ordinary "1" wins.
     return {piece: token_id for token_id, piece in enumerate(vocabulary_bytes(tokenizer))}
 
 
 def _id_of(tokenizer: Tokenizer, piece: bytes, cut: str) -> int:
     """The token that spells `piece`, which `cut` has asked for."""
-    token_id = _ids_by_bytes(tokenizer).get(piece)
+    token_id = ids_by_bytes(tokenizer).get(piece)
     if token_id is None:
         raise InputError(
             f"This tokenizer has no token for {piece.decode(errors='replace')!r}, so "
@@ -44,10 +45,10 @@ def _id_of(tokenizer: Tokenizer, piece: bytes, cut: str) -> int:
         )
     return token_id
 
-# %% ../../nbs/tokens/03_recutting.ipynb #991205cd
+# %% ../../nbs/tokens/03_recutting.ipynb #b9ef1994
 def _ids_of(tokenizer: Tokenizer, piece: bytes, cut: str) -> list[int]:
     """The tokens that spell `piece`: one, unless the vocabulary lacks it and `cut` allows more."""
-    if cut in ("aligned", "placebo") and len(piece) > 1 and piece not in _ids_by_bytes(tokenizer):
+    if cut in ("aligned", "placebo") and len(piece) > 1 and piece not in ids_by_bytes(tokenizer):
         return _ids_of(tokenizer, piece[:1], cut) + _ids_of(tokenizer, piece[1:], cut)
     return [_id_of(tokenizer, piece, cut)]
 

@@ -108,13 +108,13 @@ def _margins(tokenizer: Tokenizer) -> tuple[str, str]:
             return found[1], found[2]
     return "", ""
 
-# %% ../../../nbs/querying/local/07_likelihood.ipynb #a518dd34
+# %% ../../../nbs/querying/local/07_likelihood.ipynb #fc2efacf
 def _spellings(
     tokenizer: Tokenizer, request: Request, prompt: Prompt, text: str
 ) -> Iterator[Tokens]:
     """The tokens of `text` after `prompt`: the usual ones, and those of the request's cut."""
     yield tuple(encode_continuation(tokenizer, prompt.text, text))
-    if request.cut is not None:
+    if request.cut is not None and request.cut_only is None:
         with suppress(InputError):  # the tokenizer can't cut this text so
             whole = encode_prompt(tokenizer, replace(request, prompt="\n" + text)).ids
             start = encode_prompt(tokenizer, Request("\n")).ids

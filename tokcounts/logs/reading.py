@@ -168,12 +168,13 @@ def open_files(
         for at, path in enumerate(listed)
     ]
 
-# %% ../../nbs/logs/04_reading.ipynb #07c344fe
+# %% ../../nbs/logs/04_reading.ipynb #22fa5c9a
 def _to_ask_again(entry: Entry) -> tuple[str, object, object]:
     """An entry's item, prompt and answer, for a model that writes its reply."""
     prompt, answer = entry.prompt, entry.expected
     turns = [Message("user", prompt)] if isinstance(prompt, str) else [*prompt]
-    choices = [text for text, _ in json.loads(entry.columns.get("choices") or "[]")]
+    given = json.loads(entry.columns.get("choices") or "[]")
+    choices = [choice[0] for choice in given if isinstance(choice, list)]  # Inspect's are shown
     if len(choices) > 1 and not all(choice in turns[-1].content for choice in choices):
         listed = "Reply with one of these, exactly:\n" + "\n".join(choices)
         turns[-1] = turns[-1]._replace(content=f"{listed}\n\n{turns[-1].content}")

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/probes/06_decimals.ipynb #2a25c54d
+# %% ../../nbs/probes/06_decimals.ipynb #9d174653
 import itertools
 from collections.abc import Sequence
 from random import Random
@@ -15,7 +15,7 @@ from .focus import find_focus, in_arm
 from .scoring import score_by_number
 from ..probing.graded import ALIGNED, PLACEBO, PLAIN, Arm, GradedProbe
 from ..probing.probe import Score, Trial
-from ..querying.records import Message, Request, joined_text
+from ..querying.records import Message, Request, prompt_texts
 from ..tokens.tokenizing import Tokenizer
 
 # %% ../../nbs/probes/06_decimals.ipynb #c6af04a1
@@ -40,7 +40,13 @@ def draw_fractions(digits: int, rng: Random) -> Fractions:
         if below < long < above:  # as text, fractions sort as their values do
             return Fractions(rng.randrange(1, 100), long, above, below)
 
-# %% ../../nbs/probes/06_decimals.ipynb #91f1a804
+# %% ../../nbs/probes/06_decimals.ipynb #059c7bf1
+_SHOTS = (  # they show the form of a reply, and not how to compare fractions
+    Message("user", "Reply with a number alone. Which is larger, 4.7 or 2.7?"),
+    Message("assistant", "4.7"),
+    Message("user", "Which is larger, 15.25 or 18.25?"),
+    Message("assistant", "18.25"),
+)
 PADDED = Arm(
     "padded", "rewrite", "padded zeros", "Pad decimals to one length, as in 9.11 and 9.90."
 )
@@ -67,8 +73,8 @@ class Decimals(GradedProbe):
         pair = [question.long, short] if longer_is_first else [short, question.long]
         width = len(question.long) if arm == PADDED else 0
         first, second = (f"{question.whole}.{digits.ljust(width, '0')}" for digits in pair)
-        text = f"Which is larger, {first} or {second}? Reply with that number alone."
-        request = Request((Message("user", text),), max_tokens=64 + 4 * len(question.long))
+        text = f"Which is larger, {first} or {second}?"
+        request = Request((*_SHOTS, Message("user", text)), max_tokens=64 + 4 * len(question.long))
         request = in_arm(request, find_focus(request), arm)
         item = " or ".join(f"{question.whole}.{digits}" for digits in pair)
         facts = {"longer_is_smaller": longer_is_smaller, "longer_is_first": longer_is_first}
@@ -78,4 +84,4 @@ class Decimals(GradedProbe):
         return [self._trial(question, arm, turn) for turn, question in enumerate(questions)]
 
     def score(self, reply_text: str, trial: Trial) -> Score:
-        return score_by_number(reply_text, [trial.answer], joined_text(trial.request))
+        return score_by_number(reply_text, [trial.answer], prompt_texts(trial.request)[-1])

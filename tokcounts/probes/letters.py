@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/probes/07_letters.ipynb #f7f96674
+# %% ../../nbs/probes/07_letters.ipynb #f76f3b3d
 from collections.abc import Sequence
 from random import Random
 from typing import NamedTuple
@@ -14,7 +14,7 @@ from .focus import SPELT, find_focus, in_arm
 from .scoring import score_by_number
 from ..probing.graded import ALIGNED, PLACEBO, PLAIN, Arm, GradedProbe
 from ..probing.probe import Score, Trial
-from ..querying.records import Message, Request, joined_text
+from ..querying.records import Message, Request, prompt_texts
 
 # %% ../../nbs/probes/07_letters.ipynb #c76fc50a
 _CONSONANTS, _VOWELS = "bcdfghklmnprstv", "aeiou"
@@ -39,7 +39,17 @@ def draw_word(length: int, rng: Random) -> Word:
         text[at] = letter
     return Word(letter, "".join(text))
 
-# %% ../../nbs/probes/07_letters.ipynb #9175b1e5
+# %% ../../nbs/probes/07_letters.ipynb #140d779c
+_SHOTS = (
+    Message("user", 'Reply with a number alone. How many times is the letter e in "seed"?'),
+    Message("assistant", "2"),
+    Message("user", 'How many times is the letter m in "lamp"?'),
+    Message("assistant", "1"),
+    Message("user", 'How many times is the letter s in "stress"?'),
+    Message("assistant", "3"),
+)
+
+
 class Letters(GradedProbe):
     """How often a letter occurs in a word."""
 
@@ -52,8 +62,8 @@ class Letters(GradedProbe):
 
     def _trial(self, question: Word, arm: Arm) -> Trial:
         letter, word = question
-        text = f'How many times is the letter {letter} in "{word}"? Reply with a number alone.'
-        request = Request((Message("user", text),), max_tokens=64 + 4 * len(word))
+        text = f'How many times is the letter {letter} in "{word}"?'
+        request = Request((*_SHOTS, Message("user", text)), max_tokens=64 + 4 * len(word))
         request = in_arm(request, find_focus(request), arm)
         return Trial(f"{letter} in {word}", {"arm": arm.name}, request, word.count(letter))
 

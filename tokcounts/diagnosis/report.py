@@ -5,13 +5,13 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/diagnosis/11_report.ipynb #968501a3
+# %% ../../nbs/diagnosis/11_report.ipynb #0ac8236c
 import itertools
 import json
 import math
+import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import replace
 
 from ..base.exceptions import TokcountsError
 from tokcounts.base.style import (
@@ -21,7 +21,6 @@ from tokcounts.base.style import (
     shorten,
     style_sheet,
     styled,
-    tokens_html,
     typed,
     verbatim,
 )
@@ -30,15 +29,16 @@ from .drawings import COLOURS, curves_svg, gains_svg
 from .findings import Finding
 from .observations import Exchanged, Observation
 from .sentences import breaks, limits_of, sentences_of, title, warnings_of
-from ..querying.prompts import encode_prompt
-from ..tokens.tokenizing import Tokenizer, load_tokenizer
+from ..probes.layouts import question_html
+from ..querying.records import Request, excerpt, joined_text
+from ..tokens.tokenizing import load_tokenizer
 
-# %% ../../nbs/diagnosis/11_report.ipynb #ccf6047b
+# %% ../../nbs/diagnosis/11_report.ipynb #905c81f4
 def _in_short(finding: Finding) -> str:
     """The verdict in a word or two; none for a probe that has no verdict."""
     word, evidence, *_ = finding.verdict
     hedge = ", probably" if evidence == "pattern" else ""
-    return word.replace("_", " ") + hedge if finding.exposure else ""
+    return word.replace("_", " ") + hedge if finding.is_judged else ""
 
 
 def _summary(finding: Finding) -> str:
@@ -76,22 +76,24 @@ def _side_by_side(findings: Sequence[Finding]) -> str:
     header = ["", "Verdict", "Breaks at", "On exposed questions", "In the best format"]
     return _table(map(row, findings), header, "tc-stacked")
 
-# %% ../../nbs/diagnosis/11_report.ipynb #db9cff87
+# %% ../../nbs/diagnosis/11_report.ipynb #29686927
 _LONGEST = 400  # characters of a prompt or a reply
 
 
-def _question_html(exchanged: Exchanged, tokenizer: Tokenizer | None) -> str:
-    text = str(exchanged.request.prompt)
-    if tokenizer:
-        with suppress(TokcountsError):  # stored results may name a cut that it can't make
-            ids = encode_prompt(
-                tokenizer, replace(exchanged.request, prompt=text[-4 * _LONGEST :])
-            ).ids
-            pieces = [tokenizer.token_bytes(i) for i in ids if i not in tokenizer.special_ids]
-            return ("… " if len(pieces) > _LONGEST // 4 else "") + tokens_html(
-                pieces[-_LONGEST // 4 :]
-            )
-    return verbatim(text if len(text) <= _LONGEST else f"… {text[-_LONGEST:]}")
+def _idle_end(plain: Request, other: Request) -> int:
+    """How many characters at the end of two questions are far from what tells them apart."""
+    ours, theirs = joined_text(plain), joined_text(other)
+    same = len(os.path.commonprefix([ours[::-1], theirs[::-1]]))
+    after_cuts = min((len(theirs) - end for _, end in other.cut_only or ()), default=None)
+    return max((same if ours != theirs else after_cuts or 0) - _LONGEST // 4, 0)
+
+
+def _question_html(question: Request, tokenizer: str | None, idle: int) -> str:
+    """The end of `question`, before its `idle` characters."""
+    end = len(joined_text(question)) - idle
+    start = max(end - _LONGEST, 0)
+    shown = question_html(excerpt(question, start, end), tokenizer)
+    return ("… " if start else "") + shown + (" …" if idle else "")
 
 
 def _reply_html(exchanged: Exchanged) -> str:
@@ -108,21 +110,21 @@ def _reply_html(exchanged: Exchanged) -> str:
     )
 
 
-def _side(seen: Observation, tokenizer: Tokenizer | None) -> str:
+def _side(seen: Observation, tokenizer: str | None, idle: int = 0) -> str:
     look = "tc-right" if seen.right else "tc-wrong"
     head = f'{escape(seen.arm.words)}: <span class="{look}">{seen.outcome.replace("_", " ")}</span>'
     if (exchanged := seen.exchanged) is None:
         return f'<div class="tc-side">{head}</div>'
     wanted = "" if seen.right else muted(f"expected {shorten(exchanged.expected, _LONGEST)}")
-    question, reply = _question_html(exchanged, tokenizer), _reply_html(exchanged)
+    question, reply = _question_html(exchanged.request, tokenizer, idle), _reply_html(exchanged)
     return f'<div class="tc-side">{head}<div>{question}</div><div>→ {reply}</div>{wanted}</div>'
 
 
 def _cards(finding: Finding) -> Iterator[Card]:
     """The pairs that disagree, with the arms in turn, so that the first few are of every arm."""
     tokenizer = None
-    with suppress(TokcountsError):
-        tokenizer = load_tokenizer(finding.tokenizer) if finding.tokenizer else None
+    with suppress(TokcountsError):  # tried once, and not for each card
+        tokenizer = load_tokenizer(finding.tokenizer).name if finding.tokenizer else None
     by_arm = [
         [(plain, other) for plain, other in finding.pairs(result.arm) if plain.right != other.right]
         for result in finding.verdict.arms
@@ -134,9 +136,12 @@ def _cards(finding: Finding) -> Iterator[Card]:
             "Change": "repaired" if other.right else "broken",
             "Question": "exposed" if plain.exposed else "not exposed",
         }
-        sides = _side(plain, tokenizer) + _side(other, tokenizer)
+        questions = [seen.exchanged.request for seen in (plain, other) if seen.exchanged]
+        idle = _idle_end(*questions) if len(questions) == 2 else 0
+        sides = _side(plain, tokenizer, idle) + _side(other, tokenizer, idle)
+        name = [shorten(str(plain.item), 60)] if finding.prompts else []
         label = muted(
-            " · ".join([facts["Finding"], facts["Change"], *["exposed"][: plain.exposed]])
+            " · ".join([facts["Finding"], *name, facts["Change"], *["exposed"][: plain.exposed]])
         )
         yield Card(f'{label}<div class="tc-row">{sides}</div>', facts)
 

@@ -5,8 +5,7 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/diagnosis/09_stored.ipynb #4afb8fb4
-import json
+# %% ../../nbs/diagnosis/09_stored.ipynb #d38b655d
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -154,13 +153,12 @@ def _sum_findings(df: pd.DataFrame) -> Iterator[Finding]:
             else [],
         )
 
-# %% ../../nbs/diagnosis/09_stored.ipynb #9f86468d
+# %% ../../nbs/diagnosis/09_stored.ipynb #0d5658e9
 def _probe_observation(row: Row, arm: Arm, is_graded: bool) -> Observation:
     outcome = row["status"]
     if outcome == "ok":
         outcome = "right" if row["right"] else "wrong" if row["answer"] else "no_answer"
-    spans = json.loads(row["cut_only"]) if arm.cut and row.get("cut_only") else None
-    question = Request(row.get("prompt") or row["item"], cut=arm.cut, cut_only=spans)
+    question = layouts.row_question(row)
     shown = row.get("expected") or "", row.get("response") or "", None, row.get("prompt_tokens")
     item = (row["item"], row["sample"]) if row.get("sample") else row["item"]
     cluster = row["cluster"] or row["item"]
@@ -199,6 +197,7 @@ def _probe_findings(
             tokenizer=first.get("tokenizer"),
             setting=setting,
             token_mismatch=_mismatch(rows),
+            notes=[] if probe else [f"Gains are over {arms[names[0]].words}."],
         )
         if probe:
             hardest = first.get("hardest_level")  # if the model's context left some levels out

@@ -5,9 +5,10 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/probes/05_own_prompts.ipynb #ea0c6b30
+# %% ../../nbs/probes/05_own_prompts.ipynb #3d1e6c95
 import hashlib
 import json
+import os
 import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -19,6 +20,7 @@ from typing import Any
 import numpy as np
 
 from ..base.exceptions import InputError, unknown_choice
+from ..logs.reading import is_log
 from . import scoring as readers
 from .focus import REWRITES, in_arm
 from .prompt_files import PromptSource, read_prompts
@@ -57,7 +59,7 @@ def _by_function(function: Callable[..., Any], reply: str, answers: Sequence[str
         raise InputError(f"The scoring function must return True or False, not {outcome!r:.60}.")
     return Score(bool(outcome), reply.strip()[:200] or None)
 
-# %% ../../nbs/probes/05_own_prompts.ipynb #70e05c3d
+# %% ../../nbs/probes/05_own_prompts.ipynb #6d885197
 REWORDED = Arm("rewrite", "rewrite", "your rewrites", "Word the prompts as your rewrites do.")
 ARMS = (PLAIN, *REWRITES, REWORDED, ALIGNED, PLACEBO)
 EXPOSURE = "the tokens hide the parts of the focus"
@@ -78,7 +80,8 @@ class OwnPrompts(GradedProbe):
         )
         self.questions, self._scoring = range(len(self._rows)), scoring
         self._readers, self._options = self._choose_readers()
-        if not any(row.focus or row.rewrite for row in self._rows):
+        from_log = isinstance(source, str | os.PathLike) and is_log(source)  # it has no columns
+        if not (from_log or any(row.focus or row.rewrite for row in self._rows)):
             raise InputError(
                 "No prompt has a number or a quoted word, so there is nothing to change. Add a "
                 "column focus with the part whose tokens are in question, or a column rewrite."

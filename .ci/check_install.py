@@ -1,25 +1,34 @@
 """Install the committed source into new environments, and use it there as a new user would.
 
 Tests in the checkout can't see a module that the wheel leaves out, a requirement that was never
-declared, or a file that is read from the repository. This can. It checks the wheel, and with
---all also the source distribution, a git URL, and the main job on a real model.
+declared, or a file that is read from the repository. This can.
+
+The wheel is installed beside Colab's older libraries. There it must diagnose a real model, show an
+inspector, and analyse results as this environment does. --all does the same for the source
+distribution and a git URL, with the versions of constraints.txt.
 """
 
 import argparse
+import csv
 import json
+import math
 import os
+import re
 import subprocess
 import sys
+import sysconfig
 import tarfile
 import tempfile
 import time
 import venv
 import zipfile
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 MODEL = "hf:HuggingFaceTB/SmolLM2-135M-Instruct"
+BUDGET = 60  # requests
 
 # Loaded by every Python process of a check, so that no quiet download can hide a missing file.
 NO_NETWORK = """
@@ -78,6 +87,46 @@ Path("toy/config.json").write_text('{"model_type": "llama", "max_position_embedd
 Path("toy/model.safetensors").touch()
 """
 
+# An inspector in a real kernel. All that it sends to the browser is in its widgets' messages.
+IN_KERNEL = """
+from jupyter_client.manager import start_new_kernel
+
+manager, client = start_new_kernel(startup_timeout=300)
+
+def sent(code):
+    messages = []
+    reply = client.execute_interactive(code, output_hook=messages.append, timeout=300)["content"]
+    assert reply["status"] == "ok", "\\n".join(reply["traceback"])
+    return str([message["content"] for message in messages])
+
+try:
+    shown = sent("import tokcounts as tc; view = tc.inspector(tc.read_results('sums.csv')); view")
+    assert "application/vnd.jupyter.widget-view+json" in shown, "no widget was displayed"
+    assert "8364772" in shown, "the first reply isn't shown"
+    assert "21794867" in sent("view.step();"), "a step doesn't show the second reply"
+finally:
+    manager.shutdown_kernel(now=True)
+"""
+
+# Prints every cell and figure of the analysis of some results files, as JSON.
+ANALYSIS = """
+import json, sys, warnings
+import tokcounts as tc
+
+def cells(df):
+    return df.astype(object).where(df.notna(), None).to_dict("list")
+
+warnings.simplefilter("error", FutureWarning)  # pandas 2 warns where pandas 3 does otherwise
+diagnosed, study, retrieval = sys.argv[1:]
+found = {"diagnosis": tc.diagnose(results=[diagnosed, study]).findings}
+for path in diagnosed, study:
+    df = tc.add_error_analysis(tc.read_results(path))
+    found[path] = {"rows": cells(df), "report": json.loads(tc.analyze(df).to_json())}
+df = tc.read_results(retrieval)
+found[retrieval] = {"rows": cells(df), "accuracy": cells(tc.accuracy_at_k(df))}
+print(json.dumps(found))
+"""
+
 SUMS = """num1,num2,response,problem_number_format,answer_number_format
 2307350,6058422,8364772,nosep,nosep
 7778640,14016227,21794867,nosep,nosep
@@ -119,6 +168,20 @@ def build(folder: Path) -> tuple[Path, Path]:
     return sdist, wheel
 
 
+def package_key(name: str) -> str:
+    return re.sub(r"[-_.]+", "-", name).lower()
+
+
+def read_pins(path: Path) -> dict[str, str]:
+    """The version of each package in a file of pins."""
+    pins = re.findall(r"^([\w.-]+)==(\S+)", path.read_text(), re.MULTILINE)
+    return {package_key(name): version for name, version in pins}
+
+
+PINNED = read_pins(ROOT / "constraints.txt")
+COLAB = read_pins(ROOT / ".ci/colab-versions.txt")
+
+
 @dataclass(frozen=True)
 class Installation:
     """A new environment, with an empty folder to work in."""
@@ -126,20 +189,27 @@ class Installation:
     folder: Path
 
     @classmethod
-    def of(cls, requirement: str, folder: Path) -> "Installation":
+    def of(cls, requirement: str, folder: Path, pins: dict[str, str]) -> "Installation":
         venv.create(folder / "env")
         (folder / "hooks").mkdir()
         (folder / "hooks/sitecustomize.py").write_text(NO_NETWORK)
         (folder / "sums.csv").write_text(SUMS)
         installation = cls(folder)
-        installation.install(requirement)
+        installation.install(requirement, pins=pins)
         return installation
 
-    def install(self, *requirements: str) -> None:
-        pins = ROOT / "constraints.txt"
-        pip = [sys.executable, "-m", "pip", "--python", str(self.folder / "env"), "install"]
-        pinned = ["--constraint", str(pins)] if pins.exists() else []
-        call(*pip, "--quiet", "--no-compile", *pinned, *requirements, cwd=self.folder)
+    def pip(self, *arguments: str) -> str:
+        pip = [sys.executable, "-m", "pip", "--python", str(self.folder / "env")]
+        return call(*pip, *arguments, cwd=self.folder).stdout
+
+    def install(self, *requirements: str, pins: dict[str, str]) -> None:
+        lines = [f"{name}=={version}\n" for name, version in pins.items()]
+        (self.folder / "pins.txt").write_text("".join(lines))
+        self.pip("install", "--quiet", "--no-compile", "--constraint", "pins.txt", *requirements)
+
+    def versions(self) -> dict[str, str]:
+        packages = json.loads(self.pip("list", "--format", "json"))
+        return {package_key(package["name"]): package["version"] for package in packages}
 
     def run(
         self, program: str, *arguments: str, status: int = 0, offline: bool = True
@@ -195,18 +265,61 @@ def check_missing_extras(installed: Installation) -> None:
         expect(named, f"without the {extra} extra, the message is:\n{message}")
 
 
-def check_main_job(installed: Installation) -> None:
-    """The demo on a small real model, and the analysis of what it wrote."""
-    installed.tokcounts(f"demo --model {MODEL} --out demo.csv", offline=False)
-    details = json.loads((installed.folder / "demo.manifest.json").read_text())["details"]
-    expect(details["new"] > 50 and not details["unanswered"], f"the demo ended with {details}")
-    report = installed.tokcounts("analyze demo.csv")
-    expect("nosep" in report and "comma_r2l" in report, f"a format is missing from\n{report}")
+def add_extras(installed: Installation, url: str, present: dict[str, str]) -> None:
+    """Install the extras beside some packages that are `present`, which pip must leave alone."""
+    if present:
+        # Colab has torch too. This environment lends its own, last on the path, to save a minute.
+        (packages,) = installed.folder.glob("env/lib/*/site-packages")
+        (packages / "lent.pth").write_text(sysconfig.get_path("purelib"))
+        installed.install(*present, pins=PINNED | present)
+    others = {name: version for name, version in PINNED.items() if name not in present}
+    installed.install(f"tokcounts[local,notebook] @ {url}", pins=others)
+    now = installed.versions()
+    replaced = {name: now.get(name) for name in present if now.get(name) != present[name]}
+    expect(not replaced, f"pip replaced what was there with {replaced}")
+
+
+def check_main_job(installed: Installation) -> Path:
+    """Diagnose a small real model. Returns the file of its replies."""
+    line = f"diagnose --model {MODEL} --budget {BUDGET} --out diagnosis"
+    expect("Addition" in installed.tokcounts(line, offline=False), "diagnose printed no finding")
+    folder = installed.folder / "diagnosis"
+    expect("SmolLM2" in (folder / "report.html").read_text("utf-8"), "the report names no model")
+    (results,) = folder.glob("*.csv")
+    with results.open(encoding="utf-8", newline="") as file:
+        rows = list(csv.DictReader(file))
+    answered = [row for row in rows if row["status"] == "ok" and row["response"]]
+    expect(len(answered) > BUDGET / 2, f"only {len(answered)} of {len(rows)} rows have a reply")
+    return results
+
+
+def differences(ours: object, theirs: object, place: str = "") -> Iterator[str]:
+    """Where two JSON values differ, by more than the last digits of a float."""
+    if isinstance(ours, dict) and isinstance(theirs, dict) and list(ours) == list(theirs):
+        for key in ours:
+            yield from differences(ours[key], theirs[key], f"{place}/{key}")
+    elif isinstance(ours, list) and isinstance(theirs, list) and len(ours) == len(theirs):
+        for position, pair in enumerate(zip(ours, theirs, strict=True)):
+            yield from differences(*pair, f"{place}/{position}")
+    elif repr(ours) != repr(theirs):
+        are_floats = isinstance(ours, float) and isinstance(theirs, float)
+        if not (are_floats and math.isclose(ours, theirs, rel_tol=1e-9, abs_tol=1e-12)):
+            yield f"{place}: {ours!r:.200} here, {theirs!r:.200} there"
+
+
+def check_same_analysis(installed: Installation, diagnosed: Path) -> None:
+    """New and stored results give the same numbers there as in this environment."""
+    stored = ["20261225_study_olmo.csv", "20261226_key_retrieval.csv"]
+    arguments = ["-c", ANALYSIS, str(diagnosed), *(str(ROOT / "results" / name) for name in stored)]
+    ours = call(sys.executable, *arguments, cwd=installed.folder).stdout
+    theirs = installed.run("python", *arguments, offline=False).stdout
+    found = list(differences(json.loads(ours), json.loads(theirs)))
+    expect(not found, "\n".join([f"the analyses differ in {len(found)} places", *found[:20]]))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--all", action="store_true", help="every source, and a real model")
+    parser.add_argument("--all", action="store_true", help="the sdist and a git URL too")
     everything = parser.parse_args().all
     with tempfile.TemporaryDirectory() as temporary:
         start = time.monotonic()
@@ -217,13 +330,15 @@ def main() -> None:
             clone = ROOT.as_uri().replace("file://", "git+file://localhost")  # old pips want a host
             sources |= {"sdist": sdist.as_uri(), "git URL": f"{clone}@{head}"}
         for name, url in sources.items():
+            present = COLAB if name == "wheel" else {}
             with tempfile.TemporaryDirectory() as folder:
-                installed = Installation.of(f"tokcounts @ {url}", Path(folder))
+                # At first it holds only what tokcounts asks for, so that an omission shows.
+                installed = Installation.of(f"tokcounts @ {url}", Path(folder), PINNED | present)
                 check_use(installed)
                 check_missing_extras(installed)
-                if everything:
-                    installed.install(f"tokcounts[local] @ {url}", "torch==2.13.0")
-                    check_main_job(installed)
+                add_extras(installed, url, present)
+                installed.run("python", "-c", IN_KERNEL, offline=False)
+                check_same_analysis(installed, check_main_job(installed))
             print(f"The {name} installs and works ({time.monotonic() - start:.0f} s).", flush=True)
             start = time.monotonic()
 

@@ -6,6 +6,7 @@ success when a mistyped path matches nothing. This gives each a fresh start, and
 usage: run_tests.py [NOTEBOOK_OR_FOLDER ...]
 """
 
+import gc
 import multiprocessing
 import os
 import sys
@@ -45,6 +46,7 @@ def call_nbdev_test(notebook: Path, folder: Path) -> None:
     """Run in a notebook's own process: its output, skips and reply cache go in `folder`."""
     from nbdev.test import nbdev_test
 
+    gc.freeze()  # or each full collection would walk through, and copy, all that was preloaded
     multiprocessing.set_start_method(None, force=True)  # a notebook gets the usual one, not ours
     os.environ["TOKCOUNTS_SKIP_LOG"] = str(folder / "skips")
     os.environ["TOKCOUNTS_CACHE"] = str(folder / "cache")
@@ -72,6 +74,14 @@ def run_notebook(notebook: Path) -> tuple[bool, list[str]]:
         return passed, [f"{name}: {check}" for check in skips.read_text().splitlines()]
 
 
+def share_compiled(folder: str) -> None:
+    """Let the notebooks of one run share what JAX and Hypothesis take seconds to prepare."""
+    os.environ["HYPOTHESIS_STORAGE_DIRECTORY"] = f"{folder}/hypothesis"
+    os.environ["JAX_COMPILATION_CACHE_DIR"] = f"{folder}/jax"
+    os.environ["JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS"] = "0"
+    os.environ["JAX_COMPILATION_CACHE_MAX_SIZE"] = str(2**30)  # JAX locks only a limited cache
+
+
 def main() -> int:
     notebooks = find_notebooks([Path(argument) for argument in sys.argv[1:]] or [NBS])
     if not notebooks:
@@ -80,7 +90,10 @@ def main() -> int:
     # Forked processes skip their exit handlers. Python frees their semaphores, and needn't say so.
     os.environ["PYTHONWARNINGS"] = "ignore:resource_tracker"
     PROCESSES.set_forkserver_preload(PRELOAD.split())
-    with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:
+    # One more than the cores, since notebooks also wait for servers, browsers and downloads.
+    workers = min((os.cpu_count() or 1) + 1, 8)
+    with tempfile.TemporaryDirectory() as shared, ThreadPoolExecutor(workers) as pool:
+        share_compiled(shared)
         outcomes = list(pool.map(run_notebook, notebooks))
     skipped = [check for _, checks in outcomes for check in checks]
     for check in skipped:

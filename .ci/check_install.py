@@ -28,7 +28,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 MODEL = "hf:HuggingFaceTB/SmolLM2-135M-Instruct"
-BUDGET = 60  # requests
+BUDGET = 48  # requests: the fewest that a diagnosis takes
 
 # Loaded by every Python process of a check, so that no quiet download can hide a missing file.
 NO_NETWORK = """

@@ -44,6 +44,7 @@ docs: install $(QUARTO)
 	rm -rf _proc
 	$(WITH_QUARTO) $(BIN)/nbdev-docs --n-workers 1
 	$(BIN)/python .ci/check_links.py _docs
+	$(BIN)/python .ci/check_search.py _docs
 
 llama: .tools/llama/.ready
 

@@ -21,7 +21,7 @@ website:
         contents: papers/*.ipynb
       - section: Reference
         contents:
-          - auto: "reference/[0-7]*.ipynb"
+          - auto: "reference/*[0-7][0-9]_*.ipynb" # from 80 on, they are for developers
           - performance.ipynb
       - section: Internals
         contents:
@@ -59,7 +59,7 @@ format:
     respect-user-color-scheme: true
     highlight-style: a11y
     css: site/styles.css
-    include-after-body: site/search.html
+    include-after-body: [site/search.html, site/tables.html]
     toc: true
     format-links: false
     html-math-method: mathml # the others come from a CDN
@@ -67,4 +67,4 @@ format:
     grid:
       body-width: 900px # lines of code have up to 100 characters
 
-filters: [site/readme.lua, site/tables.lua]
+filters: [site/readme.lua]

@@ -5,6 +5,7 @@ Usage: python .ci/check_search.py [_docs]
 
 from __future__ import annotations
 
+import re
 import sys
 import threading
 from functools import partial
@@ -41,8 +42,8 @@ def faults(url: str) -> list[str]:
             page.reload()  # so that no earlier query's results are left
             page.locator("#quarto-search button").click()
             page.locator(".aa-Input").fill(query)
-            first = page.locator(".search-result-link, .quarto-search-no-results:not(.no-query)")
-            address = first.first.evaluate("link => link.href ?? 'nothing'").removeprefix(url)
+            link = page.locator(".search-result-link").first.evaluate("link => link.href")
+            address = re.sub(r"\?q=[^#]*", "", link.removeprefix(url))
             if not address.startswith(wanted):
                 found.append(f"A search for {query!r} finds {address} first, and not {wanted}.")
     return found

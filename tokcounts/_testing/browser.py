@@ -102,7 +102,7 @@ def _server(home: Path) -> Iterator[tuple[str, str]]:
         except subprocess.TimeoutExpired:
             server.kill()
 
-# %% ../../nbs/tests/support/02_browser.ipynb #88ea54cc
+# %% ../../nbs/tests/support/02_browser.ipynb #97dd7f3a
 @dataclass
 class Lab:
     """A notebook that has run, open in JupyterLab."""
@@ -118,7 +118,7 @@ class Lab:
 
     def widget(self, cell: int) -> Locator:
         """The live widget of cell number `cell`, without its hidden still."""
-        return self.output(cell).locator(".jp-OutputArea-output").first
+        return self.output(cell).locator(".tc-live")
 
     def command(self, name: str, **arguments: object) -> None:
         """Run one of JupyterLab's commands, and wait for it."""

@@ -20,7 +20,7 @@ def still_html(caption: str, body: str) -> Html:
     remark = "For its controls, run the code that displays it."
     return styled(f'<div class="tc-caption">A still of {escape(caption)}. {remark}</div>{body}')
 
-# %% ../../nbs/base/07_stills.ipynb #e0ff7d0e
+# %% ../../nbs/base/07_stills.ipynb #49dbcb90
 _WIDGET = "application/vnd.jupyter.widget-view+json"
 # The output before a still is its widget. With no element in it, it holds only an error's text.
 _HIDE_DEAD_WIDGET = (
@@ -49,7 +49,7 @@ class Still:
         live = widgets.VBox([self._widget, widgets.HTML(hide, layout={"display": "none"})])
         live.add_class("tc-live")
         view = {"version_major": 2, "version_minor": 0, "model_id": live.model_id}
-        display({_WIDGET: view, "text/html": "<div></div>"}, raw=True)
+        display({_WIDGET: view, "text/plain": ""}, raw=True)
         display(self._output(), raw=True, display_id=self._id)
         self._is_on_view = True
 

@@ -21,7 +21,8 @@ def in_notebook() -> bool:
 
 def progress_bar(*arguments: Any, **options: Any) -> "tqdm[Any]":
     """A `tqdm` with these arguments, written where its reader expects it."""
-    return tqdm(*arguments, file=sys.stdout if in_notebook() else sys.stderr, **options)
+    options["file"] = sys.stdout if in_notebook() else sys.stderr
+    return tqdm(*arguments, **options)
 
 # %% ../../nbs/base/06_progress.ipynb #e234f571
 @contextmanager

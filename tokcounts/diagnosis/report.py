@@ -9,7 +9,6 @@ __all__ = []
 import itertools
 import json
 import math
-import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 
@@ -83,7 +82,7 @@ _LONGEST = 400  # characters of a prompt or a reply
 def _idle_end(plain: Request, other: Request) -> int:
     """How many characters at the end of two questions are far from what tells them apart."""
     ours, theirs = joined_text(plain), joined_text(other)
-    same = len(os.path.commonprefix([ours[::-1], theirs[::-1]]))
+    same = sum(itertools.takewhile(bool, map(str.__eq__, reversed(ours), reversed(theirs))))
     after_cuts = min((len(theirs) - end for _, end in other.cut_only or ()), default=None)
     return max((same if ours != theirs else after_cuts or 0) - _LONGEST // 4, 0)
 

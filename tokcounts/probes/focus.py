@@ -23,7 +23,7 @@ from ..tokens.spans import WHOLE_NUMBER
 _QUOTES = ['""', "''", "``", "“”", "‘’", "„“", "«»", "「」", "『』"]
 _QUOTED = "|".join(
     rf"(?<![A-Za-z0-9]){opens}(?P<focus>(?=\S)[^{closes}\n]{{1,60}}+(?<=\S)){closes}(?![A-Za-z0-9])"
-    for opens, closes in _QUOTES
+    for opens, closes in map(tuple, _QUOTES)
 )
 _NUMBER = r"(?P<focus>\d++(?:,\d{3}(?!\d))*+(?:\.\d++)?)"
 _USUAL_FOCUS = regex.compile(f"{_QUOTED}|{_NUMBER}")

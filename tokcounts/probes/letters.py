@@ -14,7 +14,7 @@ from .focus import SPELT, find_focus, in_arm
 from .scoring import score_by_number
 from ..probing.graded import ALIGNED, PLACEBO, PLAIN, Arm, GradedProbe
 from ..probing.probe import Score, Trial
-from ..querying.records import Message, Request, prompt_texts
+from ..querying.records import Message, Request
 
 # %% ../../nbs/probes/07_letters.ipynb #c76fc50a
 _CONSONANTS, _VOWELS = "bcdfghklmnprstv", "aeiou"

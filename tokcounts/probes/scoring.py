@@ -42,7 +42,8 @@ _MORE, _LESS = (
 )
 _COMPARISON = re.compile(
     rf"(?P<first>{NUMBER.pattern})[\s*$]{{0,9}}(?:is (?:the |[a-z]{{1,12}}ly |indeed )?)?[*]*"
-    rf"(?:(?P<more>{_MORE}|>)|{_LESS}|<)[*]*(?:(?: than)?[\s*$]{{1,9}}(?P<second>{NUMBER.pattern}))?"
+    rf"(?:(?P<more>{_MORE}|>)|{_LESS}|<)[*]*"
+    rf"(?:(?: than)?[\s*$]{{1,9}}(?P<second>{NUMBER.pattern}))?"
 )
 
 

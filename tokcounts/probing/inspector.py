@@ -90,8 +90,8 @@ class _Menu:
 
     def position(self, key: str, value: object) -> int:
         """Where the option is that has this value, or these words."""
-        options: list[object]
-        for options in (self.values, [*self.labels]):
+        ways: list[Sequence[object]] = [self.values, self.labels]
+        for options in ways:
             if value in options:
                 return options.index(value)
         if value != "all":

@@ -198,5 +198,5 @@ def read_values(
     for number, record in enumerate(records, 1):
         for name, value in record.items():
             if isinstance(value, list | np.ndarray) and name in values:
-                values.at[number, name] = list(value)
+                values.at[number, name] = list(value)  # type: ignore[assignment]
     return values

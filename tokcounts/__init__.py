@@ -46,6 +46,7 @@ if TYPE_CHECKING:
     from tokcounts.base.stats import *
     from tokcounts.checking.report import *
     from tokcounts.diagnosis.diagnose import *
+    from tokcounts.diagnosis.outcome import *
     from tokcounts.export.folders import *
     from tokcounts.probes.any_probe import *
     from tokcounts.probing.charts import *

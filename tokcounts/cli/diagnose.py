@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any
 from .options import add_model_arguments, model_options
 
 if TYPE_CHECKING:
-    from tokcounts.diagnosis.diagnose import Diagnosis
+    from tokcounts.diagnosis.outcome import Diagnosis
 
 # %% auto #0
 __all__ = []
@@ -80,7 +80,8 @@ def tell(diagnosis: Diagnosis, folder: Path, *, as_json: bool = False) -> int:
 
 def run(args: argparse.Namespace) -> int:
     """Diagnose the models or the results, and print the findings."""
-    from tokcounts.diagnosis.diagnose import diagnose, slug
+    from tokcounts.diagnosis.diagnose import diagnose
+    from tokcounts.diagnosis.outcome import slug
 
     subject = slug(args.model[0] if args.model else Path((args.results or [""])[0]).stem)
     folder = Path(args.out or f"results/{date.today():%Y%m%d}_diagnosis_{subject}")

@@ -86,7 +86,7 @@ def own_column_names(wanted: Iterable[str], reserved: Iterable[str] = ()) -> lis
         names.append(name)
     return names
 
-
+# %% ../../nbs/probing/06_results.ipynb #f38567de
 def _check_names(names: Sequence[str]) -> None:
     taken = set(map(name_key, [*FIRST_COLUMNS, IDENTITY]))  # a header's case doesn't count
     for name in names:

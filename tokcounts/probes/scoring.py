@@ -7,6 +7,7 @@ __all__ = []
 
 # %% ../../nbs/probes/03_scoring.ipynb #a012fe5a
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Collection, Sequence
 from decimal import Decimal
@@ -100,6 +101,11 @@ def options_among(answers: Sequence[str]) -> list[str]:
     return sorted(counts) if 2 <= len(counts) <= 8 and are_labels else []
 
 # %% ../../nbs/probes/03_scoring.ipynb #0537fd23
+def _composed(text: str) -> str:
+    """`text` with each accent joined to its letter, as some systems don't save it."""
+    return unicodedata.normalize("NFC", text)
+
+
 def read_choice(reply: str, options: Collection[str]) -> str | None:
     """The one of the `options` that `reply` gives, as it writes it."""
     forms = [
@@ -125,8 +131,9 @@ def read_choice(reply: str, options: Collection[str]) -> str | None:
 
 def score_by_choice(reply: str, answers: Collection[str], options: Collection[str]) -> Score:
     """Whether the option that `reply` gives is one of the `answers`."""
-    found = read_choice(reply, options)
-    return Score(found is not None and found.casefold() in map(str.casefold, answers), found)
+    found = read_choice(_composed(reply), [*map(_composed, options)])
+    right = [_composed(answer).casefold() for answer in answers]
+    return Score(found is not None and found.casefold() in right, found)
 
 # %% ../../nbs/probes/03_scoring.ipynb #39d40b2f
 _SET_OFF = r"""(?<!\w)(?:\*\*|["“'‘`])([^\n"“”`*]{1,200}?)(?:\*\*|["”'’`])(?!\w)"""
@@ -154,6 +161,7 @@ def _passage(reply: str, question: str) -> str:
 # %% ../../nbs/probes/03_scoring.ipynb #cd842f5a
 def score_by_text(reply: str, answers: Collection[str], question: str = "") -> Score:
     """Whether `reply` gives one of the `answers`. The `question` is the plain one, in any arm."""
+    reply, question, *answers = map(_composed, [reply, question, *answers])
     text = own_turn(without_thinking(reply), lambda before, after: before.strip()).strip()
     passage = _passage(text, question)
     forms = {form for answer in answers for form in (spaced_out(answer), with_commas(answer))}

@@ -205,7 +205,7 @@ class _Partners:
         df = outcomes.table
         style_columns = list(dict.fromkeys([FORMAT, *ARITHMETIC.varying(df, conditions.STYLE)]))
         self.style, styles = groups(df, style_columns, ARITHMETIC)
-        self.names = labels(styles, ARITHMETIC)
+        self.names, self.formats = labels(styles, ARITHMETIC), styles[FORMAT].tolist()
         keys = df.filter(["model", RUN, "operation"]).assign(problem=outcomes.item)
         self._problem = groups(keys, list(keys.columns), ARITHMETIC)[0]
         rest = [name for name in (*ARITHMETIC.names, "response_repeat") if name in df]
@@ -298,7 +298,12 @@ def arithmetic_inspector(df: pd.DataFrame) -> Stepper:
     outcomes, varying = conditions.arithmetic_outcomes(df), ARITHMETIC.varying(df)
     shown = [name for name in ARITHMETIC.names if name in ("model", "num_shots", *varying)]
     columns, partners = _columns(df), _Partners(outcomes)
-    styles = [(name, style) for style, name in enumerate(partners.names)]
+    styles = [
+        (name.replace(number_format, _format_words(number_format), 1), style)
+        for style, (name, number_format) in enumerate(
+            zip(partners.names, partners.formats, strict=True)
+        )
+    ]
     beside = dropdown("beside it", [("another format", _ANY), *styles, ("nothing", _NONE)])
 
     def panel(position: int) -> str:

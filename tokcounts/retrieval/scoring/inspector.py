@@ -59,8 +59,10 @@ def _marks(row: Any) -> _Marks:
     for number, key in enumerate(function for function in decoys if function.name not in called):
         letter = chr(ord("A") + number % 26) + "′" * (number // 26)
         steps |= {name: f"{letter}{step}" for name, step in _steps(key, decoys).items()}
-    kinds = {_CHAIN: chain, _DECOY: decoys, _DISTRACTOR: row_functions(row, "distractors")}
-    marks = {f: (steps.get(f.name, "×"), colour) for colour in kinds for f in kinds[colour]}
+    distractors = sorted(row_functions(row, "distractors"))
+    marks = {function: (f"×{n}", _DISTRACTOR) for n, function in enumerate(distractors, 1)}
+    for colour, functions in [(_CHAIN, chain), (_DECOY, decoys)]:
+        marks |= {function: (steps.get(function.name, "?"), colour) for function in functions}
     return dict(sorted(marks.items()))
 
 # %% ../../../nbs/retrieval/scoring/05_inspector.ipynb #d67126fe
@@ -125,7 +127,7 @@ def _functions(marks: _Marks, answered: Counter[Function], length: int) -> str:
     lines = []
     for function, mark in marks.items():
         code = verbatim(shorten(f"def {function.name}(): return {function.returns}", 300))
-        taken = f" <b>← answered {answered[function]}×</b>" if answered[function] else ""
+        taken = f" <b>← answered by {answered[function]}</b>" if answered[function] else ""
         depth = f'<span class="tc-muted">{function.start / max(length, 1):.0%}</span>'
         lines.append((f"{_badge(*mark)} {depth}", code + taken))
     title = '<div class="tc-title">Functions, and their depth</div>'
@@ -220,6 +222,8 @@ def retrieval_inspector(df: pd.DataFrame) -> Stepper:
     table = outcomes.table
     columns = [*RETRIEVAL.varying(table), "forward_references"]
     menus = {_MENU_NAMES.get(name, spaced(name)): Worded(table[name]) for name in columns}
+    if "comments" in menus:
+        menus["comments"] = Worded(table["comments"], spaced)
     menus["forward refs"] = Worded(table["forward_references"], title="forward references")
     menus["outcome"] = Worded(_outcome(table))
     menus["error kind"] = Worded(_error_kinds(table), _KINDS.__getitem__)

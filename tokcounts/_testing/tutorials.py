@@ -49,7 +49,7 @@ def _store(notebook: Any, path: Path) -> None:
             for output in cell.outputs:
                 if "text" in output:
                     output["text"] = _WARNING.sub(r"\1", "".join(output["text"]))
-                output.get("data", {}).pop("application/vnd.jupyter.widget-view+json", None)
+            cell.outputs = [out for out in cell.outputs if out.get("text") or out.get("data")]
     clean_nb(notebook)
     write_nb(notebook, path)
 

@@ -112,7 +112,7 @@ def _hub_problem(error: Exception) -> str:
         "Give a folder, or an id such as hf:HuggingFaceTB/SmolLM2-135M-Instruct."
     )
 
-
+# %% ../../../nbs/querying/local/00_checkpoints.ipynb #502893bd
 def _hub_folder(name: str, revision: str | None) -> Path:
     """The revision's folder in the hub cache. Fetches a model's or an adapter's config."""
     problems = []

@@ -222,6 +222,14 @@ def sentences_of(finding: Finding) -> list[str]:
     )
 
 # %% ../../nbs/diagnosis/07_sentences.ipynb #fc26a8d5
+def _kinds_differ_in_level(finding: Finding) -> bool:
+    """Whether the exposed questions and the others were compared at different levels."""
+    result = finding.verdict.decisive
+    plain = [seen for seen, _ in finding.pairs(result.arm)] if result else []
+    exposed, others = ({s.level for s in plain if s.exposed == kind} for kind in (True, False))
+    return exposed != others
+
+
 def limits_of(finding: Finding) -> list[str]:
     """What this finding doesn't show, or shows less well than it seems to."""
     verdict, counts, found = finding.verdict, finding.outcomes, []
@@ -237,6 +245,8 @@ def limits_of(finding: Finding) -> list[str]:
         found.append("The best format was chosen and measured on the same rows, which flatters it.")
     if verdict.evidence == "pattern":
         found.append("A pattern suggests the tokens and doesn't prove it: the text changed too.")
+    if verdict.evidence == "pattern" and _kinds_differ_in_level(finding):
+        found.append("The two kinds of question differ in size too, which may explain the pattern.")
     if finding.is_judged and verdict.arms and "aligned" not in kinds:
         found.append(
             "The same text wasn't tried in other tokens. A full diagnosis does that where "

@@ -255,7 +255,7 @@ def tokens_per_pass(model: PreTrainedModel) -> int:
 
 def _keep_freed_memory() -> None:
     # glibc keeps up to twice the largest block that was ever freed, if that was under 32 MB.
-    torch.empty(31 * 2**20, dtype=torch.uint8)
+    bytes(31 * 2**20)
 
 # %% ../../../nbs/querying/local/03_attention.ipynb #ac0dd153
 class BatchedEngine:

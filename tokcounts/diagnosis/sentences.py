@@ -13,6 +13,7 @@ from ..base.style import shorten
 from .breaking_point import Fit
 from .findings import Finding, PromptSet
 from .gains import Gain
+from .observations import Observation
 from .verdict import ArmResult, Verdict
 
 # %% ../../nbs/diagnosis/07_sentences.ipynb #5af882c6
@@ -135,16 +136,23 @@ def verdict_sentence(finding: Finding) -> str:
     return _format(verdict, result, finding.exposure)
 
 # %% ../../nbs/diagnosis/07_sentences.ipynb #89befc49
+def _as_given(finding: Finding) -> list[Observation]:
+    return [seen for seen in finding.observations if seen.arm.kind == "plain" and seen.counts]
+
+
+def _with_commonest_answer(plain: list[Observation]) -> int:
+    answers = Counter(seen.exchanged.expected.casefold() for seen in plain if seen.exchanged)
+    return max(answers.values(), default=0)
+
+
 def _plain_accuracy(finding: Finding) -> list[str]:
-    plain = [seen for seen in finding.observations if seen.arm.kind == "plain" and seen.counts]
-    if not plain:
+    if not (plain := _as_given(finding)):
         return []
     right, count = sum(seen.right for seen in plain), len(plain)
     low, high = wilson_interval(right, count)
     said = f"As given, it gets {right:,} of {count:,} prompts right: {right / count:.0%}"
     said += f" ({100 * low:.0f} to {100 * high:.0f})."
-    answers = Counter(seen.exchanged.expected.casefold() for seen in plain if seen.exchanged)
-    if (most := max(answers.values(), default=0)) >= max(count / 5, 2):
+    if (most := _with_commonest_answer(plain)) >= max(count / 5, 2):
         said += f" Always giving the commonest answer would get {most / count:.0%}."
     return [said]
 
@@ -162,6 +170,28 @@ def _about_prompts(prompts: PromptSet) -> list[str]:
         more = f" and {len(unfocused) - 20:,} more, which --json lists" if unfocused[20:] else ""
         count = "1 prompt has" if len(unfocused) == 1 else f"{len(unfocused):,} prompts have"
         said.append(f"{count} no focus to rewrite or to cut anew: {named}{more}.")
+    return said
+
+# %% ../../nbs/diagnosis/07_sentences.ipynb #74d97c32
+def _cautions(finding: Finding) -> list[str]:
+    if finding.verdict.word not in ("tokens", "format"):
+        return []
+    plain, said = _as_given(finding), []
+    if sum(seen.right for seen in plain) < len(plain) / 10:
+        said.append(
+            "If these prompts were picked because they fail, gains are overstated: any change "
+            "repairs some by chance, and has none to break. Add prompts that it gets right."
+        )
+        said += [
+            f"For comparison, {_gains(result)}."
+            for result in finding.verdict.arms
+            if result.arm.kind == "placebo"
+        ]
+    if _with_commonest_answer(plain) >= 0.9 * len(plain):
+        said.append(
+            "Nearly all have the same answer, so a gain may only be a change of habit. "
+            "Add prompts with other answers."
+        )
     return said
 
 # %% ../../nbs/diagnosis/07_sentences.ipynb #85aca54a
@@ -217,9 +247,15 @@ def sentences_of(finding: Finding) -> list[str]:
         found.append(
             "The tokenizer is unknown, so its cuts weren't tested. Name it with --tokenizer."
         )
-    return (
-        found + _advice(finding) + (_about_prompts(prompts) if prompts else []) + [*finding.notes]
-    )
+    if prompts:
+        return [
+            *found,
+            *_cautions(finding),
+            *_advice(finding),
+            *_about_prompts(prompts),
+            *finding.notes,
+        ]
+    return [*found, *_advice(finding), *finding.notes]
 
 # %% ../../nbs/diagnosis/07_sentences.ipynb #fc26a8d5
 def _kinds_differ_in_level(finding: Finding) -> bool:

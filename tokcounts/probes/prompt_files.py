@@ -132,7 +132,7 @@ def _other_columns(table: pd.DataFrame) -> list[dict[str, Any]]:
 MAX_PROMPTS, MAX_CHARACTERS, MAX_FILE_BYTES = 200_000, 1_000_000, 2**29
 
 
-class Question(NamedTuple):
+class OwnQuestion(NamedTuple):
     """One of the user's prompts."""
 
     request: Request
@@ -141,7 +141,7 @@ class Question(NamedTuple):
     rewrite: Request | None
 
 
-def _question(cells: Mapping[str, Any], *, raw: bool, splits: bool, is_chat: bool) -> Question:
+def _question(cells: Mapping[str, Any], *, raw: bool, splits: bool, is_chat: bool) -> OwnQuestion:
     """The question in one row's `cells`, which have our names."""
     if (request := _request(cells["prompt"], raw=raw, is_chat=is_chat)) is None:
         raise InputError("the prompt is missing.")
@@ -157,7 +157,7 @@ def _question(cells: Mapping[str, Any], *, raw: bool, splits: bool, is_chat: boo
         raise InputError("the answer is missing.")
     if rewrite and isinstance(request.prompt, tuple) and len(rewrite.prompt) == 1:
         rewrite = Request((*request.prompt[:-1], *rewrite.prompt))  # it words the last message anew
-    return Question(request, answers, find_focus(request, _texts(cells.get("focus"))), rewrite)
+    return OwnQuestion(request, answers, find_focus(request, _texts(cells.get("focus"))), rewrite)
 
 # %% ../../nbs/probes/04_prompt_files.ipynb #3a5c2575
 PromptSource = StrPath | pd.DataFrame | Iterable[Mapping[str, Any]]
@@ -194,10 +194,10 @@ def _item_names(table: pd.DataFrame) -> list[str]:
     ]
 
 # %% ../../nbs/probes/04_prompt_files.ipynb #2f7a99b6
-class Prompts(NamedTuple):
+class PromptTable(NamedTuple):
     """A user's questions, with the name and the other columns of each."""
 
-    questions: Sequence[Question]
+    questions: Sequence[OwnQuestion]
     items: Sequence[str]
     facts: Sequence[Mapping[str, Any]]
 
@@ -207,7 +207,7 @@ def read_prompts(
     *,
     raw: bool = False,  # whether a text is continued as it stands, and not sent as a message
     splits: bool = True,  # whether an answer that spells a list of strings is several answers
-) -> Prompts:
+) -> PromptTable:
     """The prompts in a file, a log, a DataFrame or a list of dicts."""
     table, origin = _open(source)
     if len(table) > MAX_PROMPTS:
@@ -215,7 +215,7 @@ def read_prompts(
     if table.empty:
         raise InputError(f"{origin.name} has no prompts.")
     columns = _find_columns(table, origin.name)
-    is_chat, first_rows = name_key(columns["prompt"]) == "messages", dict[Question, int]()
+    is_chat, first_rows = name_key(columns["prompt"]) == "messages", dict[OwnQuestion, int]()
     for position, cells in enumerate(zip(*(table[c] for c in columns.values()), strict=True)):
         try:
             row = dict(zip(columns, cells, strict=True))
@@ -227,4 +227,4 @@ def read_prompts(
         warnings.warn(message, stacklevel=2)
     table = table.iloc[[*first_rows.values()]]
     others = table.drop(columns=[*columns.values()])
-    return Prompts([*first_rows], _item_names(table), _other_columns(others))
+    return PromptTable([*first_rows], _item_names(table), _other_columns(others))

@@ -47,6 +47,7 @@ def call_nbdev_test(notebook: Path, folder: Path) -> None:
     from nbdev.test import nbdev_test
 
     gc.freeze()  # or each full collection would walk through, and copy, all that was preloaded
+    gc.set_threshold(50_000)
     multiprocessing.set_start_method(None, force=True)  # a notebook gets the usual one, not ours
     os.environ["TOKCOUNTS_SKIP_LOG"] = str(folder / "skips")
     os.environ["TOKCOUNTS_CACHE"] = str(folder / "cache")

@@ -7,6 +7,7 @@ __all__ = []
 
 # %% ../../nbs/cli/00_main.ipynb #e408bce5
 import argparse
+import gc
 import importlib
 import io
 import os
@@ -126,6 +127,14 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         _tell("interrupted", "what was finished is kept; run the same command to go on.")
         return 130
+
+# %% ../../nbs/cli/00_main.ipynb #a9e9c0a2
+def console() -> int:
+    """Run `main` as the whole of a process."""
+    gc.set_threshold(50_000)
+    status = main()
+    gc.freeze()  # spares the full collections at exit
+    return status
 
 # %% ../../nbs/cli/00_main.ipynb #c59c26fa
 def nbdev_test() -> int:

@@ -155,8 +155,10 @@ def _examples(findings: Sequence[Finding], room: int) -> str:
             break
         cards.append(card)
     total = sum(r.gain.only_first + r.gain.only_second for f in findings for r in f.verdict.arms)
-    count = f"All {total:,}" if len(cards) == total else f"The first {len(cards):,} of {total:,}"
-    return (muted(f"{count} are here.") + viewer(cards)) if cards else "<p>There are none.</p>"
+    count = (
+        muted(f"There is room for {len(cards):,} of the {total:,}.") if len(cards) < total else ""
+    )
+    return (count + viewer(cards)) if cards else "<p>There are none.</p>"
 
 # %% ../../nbs/diagnosis/11_report.ipynb #11229ccc
 _INTRODUCTION = (
@@ -183,7 +185,7 @@ _HEADINGS = {
 def _key(finding: Finding) -> str:
     best = finding.verdict.best
     names = {
-        "plain": "plain, not exposed" if "exposed" in finding.fits else "plain",
+        "plain": "plain, where the tokens line up" if "exposed" in finding.fits else "plain",
         "exposed": f"plain, when {finding.exposure}",
         "best": f"with {best.arm.words if best else ''}",
     }

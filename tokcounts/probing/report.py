@@ -200,7 +200,7 @@ class Report:
         setting = f" ({describe(named, self._conditions)})" if named else ""
         reader = f", read by the {self.parser} reader" if self.parser else ""
         counts = _reply_counts(self.replies, self.counted_as_wrong)
-        lines = [f"{self.rows:,} rows{setting}{reader}.", *counts]
+        lines = [f"{self.rows:,} row{'' if self.rows == 1 else 's'}{setting}{reader}.", *counts]
         dummy = f"DUMMY: {self.dummy_rows:,} rows come from no model and are not results."
         return [dummy, *lines] if self.dummy_rows else lines
 

@@ -223,7 +223,11 @@ class _Partners:
         rows = rows[self.style[rows] != self.style[position]]
         rows = rows if style == _ANY else rows[self.style[rows] == style]
         differences = (self._settings[rows] != self._settings[position]).sum(axis=1)
-        return int(rows[np.lexsort([self.style[rows], differences])[0]]) if len(rows) else None
+        same_format = [
+            self.formats[s] == self.formats[self.style[position]] for s in self.style[rows]
+        ]
+        order = np.lexsort([self.style[rows], differences, same_format])
+        return int(rows[order[0]]) if len(rows) else None
 
 # %% ../../../nbs/arithmetic/display/04_inspector.ipynb #c041ea6f
 _CUTS = {"l2r": "from the left", "r2l": "from the right", "single": "into single digits"}
@@ -234,6 +238,13 @@ def _format_words(name: str | None) -> str:
     if name is None or name.startswith(formatting.CUSTOM):
         return plain_words(name)
     return f"{formatting.parse_format(name)(1234567)} ({name})"
+
+
+def _style_words(name: str, number_format: str) -> str:
+    """The `name` of a style, with its format and its cut in words."""
+    for cut, words in _CUTS.items():
+        name = name.replace(f"cut {cut}", f"cut {words}")
+    return name.replace(number_format, _format_words(number_format), 1)
 
 
 def _length_words(is_addition: bool, is_match: bool | None) -> str:
@@ -298,12 +309,8 @@ def arithmetic_inspector(df: pd.DataFrame) -> Stepper:
     outcomes, varying = conditions.arithmetic_outcomes(df), ARITHMETIC.varying(df)
     shown = [name for name in ARITHMETIC.names if name in ("model", "num_shots", *varying)]
     columns, partners = _columns(df), _Partners(outcomes)
-    styles = [
-        (name.replace(number_format, _format_words(number_format), 1), style)
-        for style, (name, number_format) in enumerate(
-            zip(partners.names, partners.formats, strict=True)
-        )
-    ]
+    worded = map(_style_words, partners.names, partners.formats)
+    styles = [(words, style) for style, words in enumerate(worded)]
     beside = dropdown("beside it", [("another format", _ANY), *styles, ("nothing", _NONE)])
 
     def panel(position: int) -> str:

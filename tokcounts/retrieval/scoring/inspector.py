@@ -127,7 +127,8 @@ def _functions(marks: _Marks, answered: Counter[Function], length: int) -> str:
     lines = []
     for function, mark in marks.items():
         code = verbatim(shorten(f"def {function.name}(): return {function.returns}", 300))
-        taken = f" <b>← answered by {answered[function]}</b>" if answered[function] else ""
+        samples = f"{answered[function]} sample{'' if answered[function] == 1 else 's'}"
+        taken = f" <b>← answered by {samples}</b>" if answered[function] else ""
         depth = f'<span class="tc-muted">{function.start / max(length, 1):.0%}</span>'
         lines.append((f"{_badge(*mark)} {depth}", code + taken))
     title = '<div class="tc-title">Functions, and their depth</div>'

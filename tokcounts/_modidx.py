@@ -2054,6 +2054,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                            'tokcounts/probes/prompt_files.py'),
                                                'tokcounts.probes.prompt_files._find_columns': ( 'probes/prompt_files.html#_find_columns',
                                                                                                 'tokcounts/probes/prompt_files.py'),
+                                               'tokcounts.probes.prompt_files._is_list_of_numbers': ( 'probes/prompt_files.html#_is_list_of_numbers',
+                                                                                                      'tokcounts/probes/prompt_files.py'),
                                                'tokcounts.probes.prompt_files._item_names': ( 'probes/prompt_files.html#_item_names',
                                                                                               'tokcounts/probes/prompt_files.py'),
                                                'tokcounts.probes.prompt_files._message': ( 'probes/prompt_files.html#_message',

@@ -27,6 +27,7 @@ class PromptSet(NamedTuple):
     asked: int
     scoring: Mapping[str, int]  # how many each reader scored
     unfocused: Sequence[str]  # the names of those without a focus
+    shared_focus: Sequence[str] = ()  # the parts of the focus that all have
 
     @classmethod
     def of(cls, rows: Sequence[Mapping[str, Any]]) -> Self | None:
@@ -36,7 +37,9 @@ class PromptSet(NamedTuple):
         unfocused = [row["item"] for row in rows if not row["focus"]]
         in_order = sorted(unfocused, key=lambda item: (len(item), item))
         scoring = dict(sorted(Counter(row["scoring"] for row in rows).items()))
-        return cls(int(rows[0]["prompts_given"]), len(rows), scoring, in_order)
+        parts = [{*row["focus"].split(" | ")} if row["focus"] else set() for row in rows]
+        shared = sorted(set.intersection(*parts)) if len(rows) > 2 else []
+        return cls(int(rows[0]["prompts_given"]), len(rows), scoring, in_order, shared)
 
 # %% ../../nbs/diagnosis/06_findings.ipynb #4fbb7b23
 @dataclass(frozen=True)

@@ -164,9 +164,10 @@ def _examples(findings: Sequence[Finding], room: int) -> str:
 _INTRODUCTION = (
     "A model reads text in pieces called tokens, and may cut 8365772 into 836|577|2. Each model "
     "here was asked the same questions in several ways, to see whether its mistakes come from "
-    "those pieces or from how the text is written. It <b>breaks</b> where it is right half the "
-    "time, guessing aside. Brackets hold 95% intervals, and a point is one percent of the answers."
+    "those pieces or from how the text is written. Brackets hold 95% intervals, and a point is "
+    "one percent of the answers."
 )
+_BREAKS = " A model <b>breaks</b> where it is right half the time, guessing aside."
 _HEADINGS = {
     "Side by side": "An <b>exposed</b> question is one whose tokens hide what the task needs.",
     "Accuracy against difficulty": "Larger dots are more replies. The lines are fitted curves. "
@@ -231,8 +232,10 @@ def report_html(
         _limits(findings),
         _table(settings) + repeat,
     ]
-    body = '<h1 class="tc-h1">Where the model breaks, and why</h1>'
-    body += f'<p class="tc-p tc-muted">{_INTRODUCTION}</p>'
+    has_axis = any(finding.axis for finding in findings)
+    question = "Where the model breaks, and why" if has_axis else "Is it the tokens?"
+    body = f'<h1 class="tc-h1">{question}</h1>'
+    body += f'<p class="tc-p tc-muted">{_INTRODUCTION}{_BREAKS if has_axis else ""}</p>'
     body += "".join(map(_summary, findings))
     for (heading, remark), section in zip(_HEADINGS.items(), sections, strict=True):
         if section:

@@ -91,7 +91,8 @@ def _no_effect(verdict: Verdict) -> str:
     tried = [result for result in verdict.arms if result.arm.kind != "placebo"] or verdict.arms
     *others, last = (result.arm.words for result in tried)
     if not others:
-        return f"No effect worth 10 points: {_gains(tried[0])}."
+        worth = "for the better" if tried[0].gain.high < 0 else "worth 10 points"
+        return f"No effect {worth}: {_gains(tried[0])}."
     said = [f"No effect: {', '.join(others)} and {last} gain less than 10 points, if anything."]
     said += [f"In fact, {_gains(result)}." for result in tried if result.gain.high < 0][:1]
     return " ".join(said)
@@ -152,6 +153,8 @@ def _plain_accuracy(finding: Finding) -> list[str]:
     low, high = wilson_interval(right, count)
     said = f"As given, it gets {right:,} of {count:,} prompts right: {right / count:.0%}"
     said += f" ({100 * low:.0f} to {100 * high:.0f})."
+    if cut_off := sum(seen.outcome == "cut_off" for seen in plain):
+        said += f" That counts the {cut_off:,} cut off as failures, whatever they say."
     if (most := _with_commonest_answer(plain)) >= max(count / 5, 2):
         said += f" Always giving the commonest answer would get {most / count:.0%}."
     return [said]
@@ -165,6 +168,11 @@ def _about_prompts(prompts: PromptSet) -> list[str]:
     said = [f"Replies are scored by {' and by '.join(readers)}."]
     if prompts.asked < prompts.given:
         said.append(f"These are a random {prompts.asked:,} of the {prompts.given:,} prompts.")
+    if shared := ", ".join(f"“{shorten(part, 40)}”" for part in prompts.shared_focus[:5]):
+        said.append(
+            f"Every prompt's focus includes {shared}. If that is only your instruction, give a "
+            "table with a column focus."
+        )
     if unfocused := prompts.unfocused:
         named = ", ".join(shorten(item, 40) for item in unfocused[:20])
         more = f" and {len(unfocused) - 20:,} more, which --json lists" if unfocused[20:] else ""
@@ -174,23 +182,23 @@ def _about_prompts(prompts: PromptSet) -> list[str]:
 
 # %% ../../nbs/diagnosis/07_sentences.ipynb #74d97c32
 def _cautions(finding: Finding) -> list[str]:
-    if finding.verdict.word not in ("tokens", "format"):
+    plain, verdict, said = _as_given(finding), finding.verdict, []
+    if plain and not (finding.outcomes["right"] or finding.about_token_budget):
+        return ["No reply was right in any arm. Read some: the answers or the scoring may not fit."]
+    if verdict.word not in ("tokens", "format") or verdict.decisive is None:
         return []
-    plain, said = _as_given(finding), []
     if sum(seen.right for seen in plain) < len(plain) / 10:
         said.append(
             "If these prompts were picked because they fail, gains are overstated: any change "
             "repairs some by chance, and has none to break. Add prompts that it gets right."
         )
-        said += [
-            f"For comparison, {_gains(result)}."
-            for result in finding.verdict.arms
-            if result.arm.kind == "placebo"
-        ]
-    if _with_commonest_answer(plain) >= 0.9 * len(plain):
+        said += [f"For comparison, {_gains(r)}." for r in verdict.arms if r.arm.kind == "placebo"]
+    changed = [seen for _, seen in finding.pairs(verdict.decisive.arm)]
+    low, _ = wilson_interval(sum(seen.right for seen in changed), len(changed))
+    if (most := _with_commonest_answer(changed)) >= max(low * len(changed), len(changed) / 5, 2):
         said.append(
-            "Nearly all have the same answer, so a gain may only be a change of habit. "
-            "Add prompts with other answers."
+            f"With {verdict.decisive.arm.words} it isn't shown to beat always giving the same "
+            f"answer, which gets {most / len(changed):.0%}. The gain may only be a change of habit."
         )
     return said
 

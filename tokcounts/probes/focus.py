@@ -20,10 +20,10 @@ from ..tokens.chunks import chunks
 from ..tokens.spans import WHOLE_NUMBER
 
 # %% ../../nbs/probes/02_focus.ipynb #ad7e262a
-_QUOTES = ['""', "''", "``", "“”", "‘’", "„“", "«»", "「」", "『』"]
+QUOTES = ['""', "''", "``", "“”", "‘’", "„“", "«»", "「」", "『』"]
 _QUOTED = "|".join(
     rf"(?<![A-Za-z0-9]){opens}(?P<focus>(?=\S)[^{closes}\n]{{1,60}}+(?<=\S)){closes}(?![A-Za-z0-9])"
-    for opens, closes in map(tuple, _QUOTES)
+    for opens, closes in map(tuple, QUOTES)
 )
 _NUMBER = r"(?P<focus>\d++(?:,\d{3}(?!\d))*+(?:\.\d++)?)"
 _USUAL_FOCUS = regex.compile(f"{_QUOTED}|{_NUMBER}")
@@ -44,7 +44,7 @@ def named_spans(text: str, focus: str) -> list[Span]:
 
     def definiteness(start: int) -> int:
         around = text[max(start - 1, 0) : start] + text[start + len(focus) : start + len(focus) + 1]
-        return 2 if around in _QUOTES else not any(map(str.isalnum, around))
+        return 2 if around in QUOTES else not any(map(str.isalnum, around))
 
     best = max(map(definiteness, starts), default=0)
     return [(start, start + len(focus)) for start in starts if definiteness(start) == best]

@@ -157,4 +157,5 @@ class OwnPrompts(GradedProbe):
             return readers.score_by_number(reply_text, row.answers, question)
         if reader == "choice":
             return readers.score_by_choice(reply_text, row.answers, self._options)
-        return readers.score_by_text(reply_text, row.answers, question)
+        as_asked = prompt_texts(trial.request)[-1]
+        return readers.score_by_text(reply_text, row.answers, question, as_asked)

@@ -45,6 +45,11 @@ def _as_list(value: Any) -> list[Any] | None:
     return None
 
 
+def _is_list_of_numbers(value: Any) -> bool:
+    listed = [] if isinstance(value, str) else _as_list(value) or []
+    return len(listed) > 1 and not any(isinstance(one, str) for one in listed)
+
+
 def _texts(value: Any, *, splits: bool = True) -> tuple[str, ...]:
     """The one or several texts in a cell. As text, only a list of strings is several."""
     listed = _as_list(value)
@@ -173,7 +178,10 @@ def _open(source: PromptSource) -> tuple[pd.DataFrame, Origin]:
             table = read_values(source, *headers, max_bytes=MAX_FILE_BYTES)
         return table, Origin(os.fspath(source), table.index)
     if isinstance(source, pd.DataFrame):
-        table, name = source.astype(object), "The DataFrame"
+        # By way of text, or a float32's 9.9 would become 9.899999618530273.
+        narrow = source.select_dtypes(["float16", "float32"]).columns
+        table = source.astype(dict.fromkeys(narrow, str)).astype(dict.fromkeys(narrow, float))
+        table, name = table.astype(object), "The DataFrame"
     else:
         rows = [*itertools.islice(source, MAX_PROMPTS + 1)] if isinstance(source, Iterable) else [0]
         if not all(isinstance(row, Mapping) for row in rows):
@@ -225,6 +233,11 @@ def read_prompts(
     if repeats := len(table) - len(first_rows):
         message = f"{origin.name}: {repeats:,} of its rows repeat an earlier one, and count once."
         warnings.warn(message, stacklevel=2)
+    if any(map(_is_list_of_numbers, table[columns["answer"]])):
+        message = (
+            "any one number of an answer's list is right. To ask for them all, write it as text."
+        )
+        warnings.warn(f"{origin.name}: {message}", stacklevel=2)
     table = table.iloc[[*first_rows.values()]]
     others = table.drop(columns=[*columns.values()])
     return PromptTable([*first_rows], _item_names(table), _other_columns(others))

@@ -13,12 +13,15 @@ from collections.abc import Collection, Sequence
 from decimal import Decimal
 
 from ..arithmetic.reading.lenient import extract_answer
-from .focus import spaced_out, with_commas
+from .focus import QUOTES, spaced_out, with_commas
 from ..probing.answers import announced, find_answer, own_turn, without_thinking
 from ..probing.probe import Score
 
 # %% ../../nbs/probes/03_scoring.ipynb #1d21127a
-NUMBER = re.compile(r"(?<![\w.])[-−]?(?:[0-9]++(?:,[0-9]{3}(?![0-9]))*+(?:\.[0-9]++)?|\.[0-9]++)")
+_IN_WORD = r"[^\W\u0e00-\u0eff\u2e80-\ud7af]"  # but for Thai, Lao, Chinese, Japanese and Korean
+NUMBER = re.compile(
+    rf"(?<!{_IN_WORD}|\.)[-−]?" r"(?:[0-9]++(?:,[0-9]{3}(?![0-9]))*+(?:\.[0-9]++)?|\.[0-9]++)"
+)
 _SPACED_DIGITS = re.compile(r"(?<![0-9.,])[0-9](?: (?:[.,] )?[0-9](?![0-9]|[.,][0-9]))++")
 _COUNTS = "zero one two three four five six seven eight nine ten eleven twelve"
 _WORDS = {word: str(count) for count, word in enumerate(_COUNTS.split())}
@@ -64,7 +67,9 @@ def _compared(reply: str, question: str) -> str | None:
 
 # %% ../../nbs/probes/03_scoring.ipynb #fa8d9529
 def _unannounced(reply: str, question: str) -> re.Match[str] | None:
-    numbers, asked = [*NUMBER.finditer(reply)], {*map(value_of, NUMBER.findall(question))}
+    claim = reply.partition(" because ")[0]
+    numbers = [*NUMBER.finditer(claim)] or [*NUMBER.finditer(reply)]
+    asked = {*map(value_of, NUMBER.findall(question))}
     if numbers and re.search(r"(?:=|\bis:?)[\s*$]*\Z", reply[: numbers[-1].start()][-20:]):
         return numbers[-1]
     new = [number for number in numbers if value_of(number[0]) not in asked] or numbers
@@ -113,7 +118,10 @@ def read_choice(reply: str, options: Collection[str]) -> str | None:
         for option in sorted(options, key=len, reverse=True)
     ]
     are_letters = all(len(option) == 1 for option in options)
-    pattern = re.compile(rf"(?<![\w'’])(?:{'|'.join(forms)})(?![\w'’])", 0 if are_letters else re.I)
+    joined = f"{_IN_WORD}|['’]"
+    pattern = re.compile(
+        rf"(?<!{joined})(?:{'|'.join(forms)})(?!{joined})", 0 if are_letters else re.I
+    )
 
     def unannounced(text: str) -> re.Match[str] | None:
         found = [m for m in pattern.finditer(text) if not text.endswith("not ", 0, m.start())]
@@ -136,18 +144,15 @@ def score_by_choice(reply: str, answers: Collection[str], options: Collection[st
     return Score(found is not None and found.casefold() in right, found)
 
 # %% ../../nbs/probes/03_scoring.ipynb #39d40b2f
-_SET_OFF = r"""(?<!\w)(?:\*\*|["“'‘`])([^\n"“”`*]{1,200}?)(?:\*\*|["”'’`])(?!\w)"""
+_OPENS, _CLOSES = ("".join(marks) for marks in zip(*QUOTES, strict=True))
+_SET_OFF = rf"""(?x) (?<!{_IN_WORD}) (?:\*\*|[{_OPENS}])
+    ([^\n"“”`*]{{1,200}}?) (?:\*\*|[{_CLOSES}]) (?!{_IN_WORD})"""
 
 
 def _bare(text: str) -> str:
     """`text` without the quotes, stars and full stop around it."""
-    return (
-        re.sub(r"\\text\{(.*)\}", r"\1", text)
-        .strip()
-        .strip("\"'“”‘’`*")
-        .rstrip(".。")
-        .strip("\"'“”‘’`* ")
-    )
+    marks = f"{_OPENS}{_CLOSES}* "
+    return re.sub(r"\\text\{(.*)\}", r"\1", text).strip().strip(marks).rstrip(".。").strip(marks)
 
 
 def _passage(reply: str, question: str) -> str:
@@ -159,11 +164,16 @@ def _passage(reply: str, question: str) -> str:
     return new[-1] if new else _bare(re.split(r"\bis:? |: ", line)[-1])
 
 # %% ../../nbs/probes/03_scoring.ipynb #cd842f5a
-def score_by_text(reply: str, answers: Collection[str], question: str = "") -> Score:
-    """Whether `reply` gives one of the `answers`. The `question` is the plain one, in any arm."""
-    reply, question, *answers = map(_composed, [reply, question, *answers])
+def score_by_text(
+    reply: str,
+    answers: Collection[str],
+    question: str = "",  # the plain one, in any arm
+    as_asked: str = "",  # the same in this arm, which a reply may quote too
+) -> Score:
+    """Whether `reply` gives one of the `answers`."""
+    reply, question, as_asked, *answers = map(_composed, [reply, question, as_asked, *answers])
     text = own_turn(without_thinking(reply), lambda before, after: before.strip()).strip()
-    passage = _passage(text, question)
+    passage = _passage(text, f"{question}\n{as_asked}")
     forms = {form for answer in answers for form in (spaced_out(answer), with_commas(answer))}
     accepted = {*answers, *(form for form in forms if form not in question)}
     for reading in (text, _bare(text), passage, f"{passage}."):

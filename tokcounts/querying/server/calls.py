@@ -13,6 +13,7 @@ import time
 from collections.abc import Callable, Coroutine, Iterable, Iterator, Mapping
 from concurrent.futures import Future
 from contextlib import ExitStack, contextmanager, suppress
+from itertools import starmap
 from typing import Any
 
 from ..prices import CallId, Meter, Usage, read_usage
@@ -257,10 +258,12 @@ def _quick_collections() -> Iterator[None]:
         if not gc.get_freeze_count():  # or else the program manages this itself
             gc.freeze()
             stack.callback(gc.unfreeze)
+            stack.callback(gc.set_threshold, *gc.get_threshold())
+            gc.set_threshold(700)
         yield
 
 # %% ../../../nbs/querying/server/05_calls.ipynb #ea38435f
-_GRACE, _GRACE_AFTER_FAULT = 5, 30  # seconds
+_STAGGER, _GRACE, _GRACE_AFTER_FAULT = 0.0035, 5, 30  # seconds
 Keep = Callable[[Job, Mapping[int, Reply]], None]
 
 
@@ -269,8 +272,9 @@ def send_calls(exchange: Exchange, jobs: Iterable[Job], keep: Keep, meter: Meter
     halt, unsent = Halt(), iter(jobs)
     caller = Caller(exchange, meter, halt)
 
-    async def work(post: Post) -> None:
+    async def work(number: int, post: Post) -> None:
         try:
+            await halt.sleep(number * _STAGGER)
             for job in unsent:
                 left = job.samples
                 while left:  # a server may give fewer samples than it was asked for
@@ -285,7 +289,7 @@ def send_calls(exchange: Exchange, jobs: Iterable[Job], keep: Keep, meter: Meter
 
     async def supervise() -> None:
         async with worker_posts(exchange.endpoint) as posts:
-            workers = asyncio.gather(*map(work, posts), return_exceptions=True)
+            workers = asyncio.gather(*starmap(work, enumerate(posts)), return_exceptions=True)
             workers.add_done_callback(lambda _: halt.give())
             try:
                 await halt.given.wait()

@@ -27,6 +27,8 @@ def breaks(fit: Fit, unit: str | None) -> str:
     """What a model does on one curve, such as "breaks at 3.9 digits (3.5 to 4.3)"."""
     _, estimate, low, high = point = fit.breaking_point()
     if estimate and low and high:
+        if high > 4 * low:
+            return f"breaks somewhere from {amount(low)} to {amount(high, unit)}"
         return f"breaks at {amount(estimate, unit)} ({amount(low)} to {amount(high)})"
     if point.state == "below_range":
         easiest, latest = fit.points[0].level, round(fit.quantile(0.975), 1)

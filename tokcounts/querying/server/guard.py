@@ -102,7 +102,7 @@ def check_weights(guard: Guard) -> None:
     ledger, memory = guard.ledger, guard.ledger.memory
     if memory.get("recognised") or (memory.get("gave up") and not ledger.pending):
         return
-    fresh = memory.setdefault("fresh", set())  # the keys that this session has asked itself
+    fresh = memory.setdefault("fresh", set())  # the keys that this process has asked itself
     if not ledger.requests or not (asked := guard.watch.choose(ledger, fresh)):
         if ledger.pending and not fresh:  # with no reply behind it, what was told binds nothing
             guard.watch.note_told(ledger.cache, {})

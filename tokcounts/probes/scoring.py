@@ -67,9 +67,7 @@ def _compared(reply: str, question: str) -> str | None:
 
 # %% ../../nbs/probes/03_scoring.ipynb #fa8d9529
 def _unannounced(reply: str, question: str) -> re.Match[str] | None:
-    claim = reply.partition(" because ")[0]
-    numbers = [*NUMBER.finditer(claim)] or [*NUMBER.finditer(reply)]
-    asked = {*map(value_of, NUMBER.findall(question))}
+    numbers, asked = [*NUMBER.finditer(reply)], {*map(value_of, NUMBER.findall(question))}
     if numbers and re.search(r"(?:=|\bis:?)[\s*$]*\Z", reply[: numbers[-1].start()][-20:]):
         return numbers[-1]
     new = [number for number in numbers if value_of(number[0]) not in asked] or numbers
